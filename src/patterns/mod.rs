@@ -1,0 +1,1 @@
+//! Sequential patterns: mining them, and keeping them exact as data changes.

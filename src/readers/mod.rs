@@ -1,0 +1,4 @@
+//! The formats that need Rust's speed, one file each.
+
+pub mod source;
+pub mod traces;

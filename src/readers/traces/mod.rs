@@ -1,0 +1,1 @@
+//! Raw logs, process logs and program traces.

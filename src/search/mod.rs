@@ -1,0 +1,1 @@
+//! The walk over frequent patterns that every miner shares.

@@ -1,0 +1,1 @@
+//! Checking sequences against rules.

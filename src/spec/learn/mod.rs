@@ -1,0 +1,1 @@
+//! Learning the few short rules that imply all the others.
