@@ -1,0 +1,5 @@
+"""`python -m recrules`."""
+
+from recrules.cli import main
+
+raise SystemExit(main())

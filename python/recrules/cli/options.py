@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+import argparse
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from recrules._arguments import Label, Threshold
+from recrules.database import Database
+
+
+def threshold(text: str) -> Threshold:
+    """A count such as `5`, or a share such as `0.05`, `1/20` or `5%`."""
+    if re.fullmatch(r"\d+/0*[1-9]\d*", text):
+        return Fraction(text)
+    return text if text.endswith("%") else int(text) if text.isdecimal() else float(text)
+
+
+def events(texts: Iterable[str], db: Database) -> list[Label]:
+    """The events of `db` that are written this way. Other texts stay as they are."""
+    by_text = {str(event): event for event in db.alphabet} if texts else {}
+    return [by_text.get(text, text) for text in texts]
+
+
+def add_limits(parser: argparse.ArgumentParser) -> None:
+    """Declare the options that every search takes."""
+    group = parser.add_argument_group("limits")
+    group.add_argument("-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: all cores)")
+    group.add_argument("--timeout", type=float, metavar="SECONDS", help="give up after this long")
+    group.add_argument("--max-memory", metavar="SIZE", help="such as 2GB (default: half of what is free)")
+    group.add_argument(
+        "--progress", action=argparse.BooleanOptionalAction, help="show a bar (default: on a terminal)"
+    )
+
+
+def limits(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options of `add_limits`, as keyword arguments."""
+    return {
+        "n_jobs": arguments.jobs,
+        "timeout": arguments.timeout,
+        "max_memory": arguments.max_memory,
+        "progress": arguments.progress,
+    }
