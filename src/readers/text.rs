@@ -1,0 +1,223 @@
+//! Text that spells its sequences out: one a line, SPMF and Texada.
+
+use std::io::BufRead;
+use std::path::PathBuf;
+
+use fixedbitset::FixedBitSet;
+
+use super::source::Source;
+use crate::budget::Budget;
+use crate::database::{Clock, Database, Event, Label, Labels, Parts, Sources, Times, check_size};
+use crate::{Error, Result};
+
+/// The longest line, in bytes. It has room for a sequence of tens of millions of events.
+pub const MAX_LINE: usize = 1 << 28;
+
+/// How the text is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// One sequence a line, split at white space.
+    Lines,
+    /// One sequence a line, in which `-1` ends an itemset and `-2` the sequence.
+    Spmf,
+    /// One event a line, with `--` between sequences.
+    Texada,
+}
+
+/// Reads the files in order, and numbers their sequences from 0.
+pub fn read(paths: &[PathBuf], layout: Layout, budget: &Budget) -> Result<Database> {
+    let mut text = Text::default();
+    let mut claim = budget.claim();
+    budget.begin(paths.len() as u64);
+    for path in paths {
+        let Source { name, bytes } = Source::open(path)?;
+        let (first_line, first_event) = (text.line, text.events.len());
+        text.sources.files.push((name.clone(), first_line));
+        let mut spmf = SpmfItems::default();
+        let outcome = for_each_line(bytes, |line| {
+            match layout {
+                Layout::Lines => text.words(line)?,
+                Layout::Spmf => text.spmf(line, &mut spmf)?,
+                Layout::Texada => text.texada(line)?,
+            }
+            check_size(text.events.len().max(text.line as usize + 1))?;
+            text.line += 1;
+            if text.line % 256 == 0 { claim.resize(8 * text.events.len()) } else { budget.check() }
+        });
+        outcome.map_err(|error| match error {
+            Error::Input(problem) => Error::at(&name, text.line - first_line + 1, problem),
+            other => other,
+        })?;
+        text.end_if_open();
+        if layout == Layout::Spmf {
+            spmf.resolve(&mut text.events[first_event..], &mut text.alphabet)?;
+        }
+        budget.advance(1);
+    }
+    text.finish()
+}
+
+/// Calls `each` with every line, which may end in LF, CRLF or CR.
+fn for_each_line(mut bytes: impl BufRead, mut each: impl FnMut(&str) -> Result<()>) -> Result<()> {
+    let mut emit = |line: &[u8]| match str::from_utf8(line) {
+        Ok(text) if memchr::memchr(0, line).is_none() => each(text),
+        _ => Err(Error::Input("this is not UTF-8 text; save the file as UTF-8".into())),
+    };
+    let (mut unfinished, mut after_return) = (Vec::new(), false);
+    loop {
+        let block = bytes.fill_buf().map_err(|error| Error::Input(format!("cannot read on: {error}")))?;
+        if block.is_empty() {
+            return if unfinished.is_empty() { Ok(()) } else { emit(&unfinished) };
+        }
+        let mut start = 0;
+        for end in memchr::memchr2_iter(b'\n', b'\r', block) {
+            if !unfinished.is_empty() {
+                unfinished.extend_from_slice(&block[..end]);
+                emit(&unfinished)?;
+                unfinished.clear();
+            } else if !(after_return && start == end && block[end] == b'\n') {
+                emit(&block[start..end])?;
+            }
+            (start, after_return) = (end + 1, block[end] == b'\r');
+        }
+        unfinished.extend_from_slice(&block[start..]);
+        if unfinished.len() > MAX_LINE {
+            return Err(Error::Input(format!("a line may hold at most {} MiB; split it", MAX_LINE >> 20)));
+        }
+        let length = block.len();
+        bytes.consume(length);
+    }
+}
+
+/// What has been read so far.
+#[derive(Default)]
+struct Text {
+    alphabet: Labels,
+    events: Vec<Event>,
+    ends: Vec<u32>,
+    joined: FixedBitSet,
+    /// The time marks of the events that have one.
+    ticks: Vec<i64>,
+    sources: Sources,
+    /// The lines before the current one, in all files.
+    line: u32,
+}
+
+impl Text {
+    #[inline]
+    fn push(&mut self, event: Event) {
+        self.events.push(event);
+        self.sources.lines.push(self.line + 1);
+    }
+
+    fn end_sequence(&mut self) {
+        self.ends.push(self.events.len() as u32);
+    }
+
+    fn end_if_open(&mut self) {
+        if self.events.len() > self.ends.last().map_or(0, |&end| end as usize) {
+            self.end_sequence();
+        }
+    }
+
+    fn words(&mut self, line: &str) -> Result<()> {
+        let mut add = |word| self.alphabet.intern(word).map(|event| self.push(event));
+        if line.is_ascii() {
+            line.split_ascii_whitespace().try_for_each(&mut add)?;
+        } else {
+            line.split_whitespace().try_for_each(&mut add)?;
+        }
+        self.end_if_open();
+        Ok(())
+    }
+
+    fn texada(&mut self, line: &str) -> Result<()> {
+        match line.trim() {
+            "" => {}
+            "--" => self.end_sequence(),
+            name => self.alphabet.intern(name).map(|event| self.push(event))?,
+        }
+        Ok(())
+    }
+
+    fn spmf(&mut self, line: &str, items: &mut SpmfItems) -> Result<()> {
+        let line = line.trim();
+        if let Some((item, name)) = line.strip_prefix("@ITEM=").and_then(|rest| rest.split_once('=')) {
+            items.names.push((item.into(), name.into()));
+        }
+        if line.is_empty() || line.starts_with(['#', '%', '@']) {
+            return Ok(());
+        }
+        let (mut in_set, mut time) = (false, None);
+        let mut words = line.split_whitespace();
+        for word in words.by_ref().take_while(|&word| word != "-2") {
+            if word == "-1" {
+                (in_set, time) = (false, None);
+            } else if let Some(mark) = time_mark(word) {
+                time = Some(mark);
+            } else if word.starts_with('#') || word.parse::<i64>().is_ok_and(i64::is_negative) {
+                return Err(Error::Input(format!("{word:?} is not an SPMF item; remove it or name the format")));
+            } else {
+                if std::mem::replace(&mut in_set, true) {
+                    self.joined.grow_and_insert(self.events.len());
+                }
+                self.push(items.words.intern(word)?);
+                self.ticks.extend(time);
+            }
+        }
+        if words.next().is_some() {
+            return Err(Error::Input("text follows the -2 that ends a sequence; put one on each line".into()));
+        }
+        if !self.ticks.is_empty() && self.ticks.len() < self.events.len() {
+            return Err(Error::Input("only some itemsets have a time mark; give all or none one".into()));
+        }
+        self.end_sequence();
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Database> {
+        self.joined.grow(self.events.len());
+        Database::new(Parts {
+            alphabet: self.alphabet.into(),
+            ids: Labels::numbered(self.ends.len()),
+            automatic_ids: true,
+            events: self.events,
+            ends: self.ends,
+            joined: (!self.joined.is_clear()).then_some(self.joined),
+            times: (!self.ticks.is_empty()).then_some(Times { clock: Clock::Integer, ticks: self.ticks }),
+            sources: Some(self.sources),
+        })
+    }
+}
+
+fn time_mark(word: &str) -> Option<i64> {
+    word.strip_prefix('<')?.strip_suffix('>')?.parse().ok()
+}
+
+/// The items of one SPMF file, whose names hold for that file alone and may stand anywhere in it.
+#[derive(Default)]
+struct SpmfItems {
+    words: Labels,
+    names: Vec<(String, String)>,
+}
+
+impl SpmfItems {
+    /// Turns the numbers of `words` into events of `alphabet`.
+    fn resolve(self, events: &mut [Event], alphabet: &mut Labels) -> Result<()> {
+        let mut names = vec![None; self.words.len()];
+        for (item, name) in &self.names {
+            if let Some(word) = self.words.find(item) {
+                names[word as usize] = Some(name.as_str());
+            }
+        }
+        let resolved = self.words.iter().zip(names).map(|(word, name)| match (name, word.text.parse::<u64>()) {
+            (None, Ok(number)) => alphabet.intern(Label { text: &number.to_string(), is_int: true }),
+            _ => alphabet.intern(name.unwrap_or(word.text)),
+        });
+        let resolved = resolved.collect::<Result<Vec<_>>>()?;
+        for event in events {
+            *event = resolved[*event as usize];
+        }
+        Ok(())
+    }
+}
