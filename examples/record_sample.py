@@ -1,0 +1,250 @@
+"""Record the traces that ship with recrules: `python examples/record_sample.py FOLDER`.
+
+A small stock-keeping service works through a queue of jobs, on real files, locks and a SQLite database.
+`sys.setprofile` notes its calls to the standard library, and SQLite reports each statement that it runs.
+One job makes one trace. The first batch comes from `Service`, and the second from `Rewrite`, a later version
+with three bugs. The jobs are drawn from a seed, so recording again gives the same files.
+"""
+
+import argparse
+import contextlib
+import logging
+import shutil
+import sqlite3
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from queue import Queue
+from random import Random
+from types import FrameType
+from typing import Any
+from zipfile import ZipFile
+
+EVENTS = {
+    "Queue.get": "queue.get",
+    "Queue.task_done": "queue.done",
+    "Path.open": "file.open",
+    "TextIOWrapper.readline": "file.read",
+    "TextIOWrapper.write": "file.write",
+    "TextIOWrapper.close": "file.close",
+    "connect": "db.connect",
+    "Connection.close": "db.close",
+    "RLock.acquire": "lock.acquire",
+    "RLock.release": "lock.release",
+    "mkdtemp": "tmpdir.create",
+    "rmtree": "tmpdir.remove",
+    "ZipFile.__init__": "zip.open",
+    "ZipFile.write": "zip.write",
+    "ZipFile.close": "zip.close",
+    "Logger.warning": "log.warning",
+}
+"""The calls to record, by qualified name. SQL statements add `db.begin`, `db.insert` and so on."""
+
+PRODUCTS = ["bolt", "nut", "rivet", "screw", "washer"]
+HEADER = "product,quantity\n"
+
+log = logging.getLogger("stock")
+log.addHandler(logging.NullHandler())
+
+
+class Service:
+    """Keeps a ledger of stock. It gives back everything that it takes, whatever goes wrong."""
+
+    def __init__(self, folder: Path, on_statement: Callable[[str], None]) -> None:
+        self.folder, self.on_statement = folder, on_statement
+        self.jobs: Queue[Callable[[], None]] = Queue()
+        self.lock = threading.RLock()
+        self.totals: dict[str, int] = {}  # a cache of the ledger, under the lock
+        with closing(self.connect()) as db:
+            db.execute("CREATE TABLE ledger (product TEXT, quantity INTEGER)")
+
+    def connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.folder / "stock.db")
+        db.execute("PRAGMA synchronous = OFF")
+        db.set_trace_callback(self.on_statement)
+        return db
+
+    def work(self) -> None:
+        """Do the next job."""
+        job = self.jobs.get()
+        try:
+            job()
+        except (OSError, ValueError) as error:
+            log.warning("job failed: %s", error)
+        self.jobs.task_done()
+
+    def receive(self, delivery: Path) -> None:
+        """Add the rows of a delivery note to the ledger."""
+        with closing(delivery.open()) as file:
+            if file.readline() != HEADER:
+                raise ValueError("not a delivery note")
+            with closing(self.connect()) as db:
+                for line in iter(lambda: file.readline(), ""):
+                    db.execute("INSERT INTO ledger VALUES (?, ?)", line.strip().split(","))
+                db.commit()
+
+    def look_up(self, products: list[str]) -> None:
+        """Bring the totals of some products into the cache."""
+        for product in products:
+            self.lock.acquire()
+            try:
+                if product not in self.totals:
+                    self.totals[product] = self.total(product)
+            except ValueError as error:
+                log.warning("skipped: %s", error)
+            finally:
+                self.lock.release()
+
+    def total(self, product: str) -> int:
+        with closing(self.connect()) as db:
+            [total] = db.execute("SELECT sum(quantity) FROM ledger WHERE product = ?", [product]).fetchone()
+        if total is None:
+            raise ValueError(f"no such product: {product}")
+        return int(total)
+
+    def rename(self, names: list[tuple[str, str]]) -> None:
+        """Give products new names. An empty name ends the job, and the changes so far stand."""
+        with closing(self.connect()) as db:
+            for old, new in names:
+                if not new:
+                    log.warning("%s needs a name", old)
+                    break
+                db.execute("UPDATE ledger SET product = ? WHERE product = ?", [new, old])
+            db.commit()
+        self.forget()
+
+    def forget(self) -> None:
+        self.lock.acquire()
+        self.totals.clear()
+        self.lock.release()
+
+    def report(self, path: Path, rows: int) -> None:
+        """Write the newest rows of the ledger to a file."""
+        with closing(self.connect()) as db:
+            newest = db.execute("SELECT * FROM ledger ORDER BY rowid DESC LIMIT ?", [rows]).fetchall()
+        with closing(path.open("w")) as file:
+            for product, quantity in newest:
+                file.write(f"{product},{quantity}\n")
+
+    def back_up(self, paths: list[Path], with_index: bool) -> None:
+        """Make an archive out of sight, then put it in place."""
+        staging = Path(tempfile.mkdtemp(dir=self.folder))
+        try:
+            if with_index:
+                with closing((staging / "index.txt").open("w")) as file:
+                    file.write("\n".join(path.name for path in paths))
+                paths = [*paths, staging / "index.txt"]
+            with closing(ZipFile(staging / "backup.zip", "w")) as archive:
+                for path in paths:
+                    archive.write(path, path.name)
+            (staging / "backup.zip").replace(self.folder / "backup.zip")
+        finally:
+            shutil.rmtree(staging)
+
+
+class Rewrite(Service):
+    """The same service after a careless change. Each bug is on a path that few jobs take."""
+
+    def receive(self, delivery: Path) -> None:
+        file = delivery.open()
+        if file.readline() != HEADER:
+            raise ValueError("not a delivery note")  # Bug: the file stays open.
+        with closing(file), closing(self.connect()) as db:
+            for line in iter(lambda: file.readline(), ""):
+                db.execute("INSERT INTO ledger VALUES (?, ?)", line.strip().split(","))
+            db.commit()
+
+    def look_up(self, products: list[str]) -> None:
+        for product in products:
+            self.lock.acquire()
+            try:
+                if product not in self.totals:
+                    self.totals[product] = self.total(product)
+            except ValueError as error:
+                log.warning("skipped: %s", error)
+                continue  # Bug: the lock is still held.
+            self.lock.release()
+
+    def rename(self, names: list[tuple[str, str]]) -> None:
+        with closing(self.connect()) as db:
+            for old, new in names:
+                if not new:
+                    log.warning("%s needs a name", old)
+                    return  # Bug: the changes so far are never committed.
+                db.execute("UPDATE ledger SET product = ? WHERE product = ?", [new, old])
+            db.commit()
+        self.forget()
+
+
+def draw_job(service: Service, random: Random) -> Callable[[], None]:
+    """A job for the service. About one in ten has something wrong with its input."""
+    folder, is_bad = service.folder, random.random() < 0.1
+    products = random.sample(PRODUCTS, random.randint(1, 3))
+    match random.choice(["receive", "look up", "rename", "report", "back up"]):
+        case "receive":
+            rows = "".join(f"{product},{random.randint(1, 99)}\n" for product in products)
+            (folder / "delivery.csv").write_text(("" if is_bad else HEADER) + rows)
+            return partial(service.receive, folder / "delivery.csv")
+        case "look up":
+            return partial(service.look_up, ["sprocket", *products[:2]] if is_bad else products)
+        case "rename":
+            names = [(product.upper(), product) for product in products]
+            return partial(service.rename, [*names, ("nut", "")] if is_bad else names)
+        case "report":
+            return partial(service.report, folder / "report.csv", random.randint(0, 4))
+        case _:
+            paths = [folder / "stock.db"] + [folder / "missing.csv"] * is_bad
+            return partial(service.back_up, paths, with_index=random.random() < 0.5)
+
+
+def record(version: type[Service], jobs: int, seed: int) -> Iterator[list[str]]:
+    """The trace of each job that this version of the service does."""
+    trace: list[str] = []
+
+    def on_statement(sql: str) -> None:
+        trace.append(f"db.{sql.split()[0].lower()}")
+
+    def on_call(frame: FrameType, kind: str, function: Any) -> None:
+        if kind == "call":
+            name, caller = frame.f_code.co_qualname, frame.f_back
+        elif kind == "c_call":
+            name, caller = function.__qualname__, frame
+        else:
+            return
+        # The library also calls itself, as when a logger takes its own lock. That is not the service's doing.
+        if name in EVENTS and caller and caller.f_code.co_filename in (__file__, contextlib.__file__):
+            trace.append(EVENTS[name])
+
+    random = Random(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        service = version(Path(folder), on_statement)
+        opening_stock = service.folder / "delivery.csv"
+        opening_stock.write_text(HEADER + "".join(f"{product},100\n" for product in PRODUCTS))
+        service.receive(opening_stock)
+        for _ in range(jobs):
+            service.jobs.put(draw_job(service, random))
+            trace.clear()
+            sys.setprofile(on_call)
+            try:
+                service.work()
+            finally:
+                sys.setprofile(None)
+            yield trace.copy()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where to write sample.txt and faulty_sample.txt")
+    folder = parser.parse_args().folder
+    folder.mkdir(parents=True, exist_ok=True)
+    batches = {"sample.txt": record(Service, 400, seed=1), "faulty_sample.txt": record(Rewrite, 60, seed=7)}
+    for name, traces in batches.items():
+        (folder / name).write_text("".join(" ".join(trace) + "\n" for trace in traces), newline="\n")
+
+
+if __name__ == "__main__":
+    main()
