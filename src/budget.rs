@@ -2,10 +2,12 @@
 //!
 //! Workers touch only atomics here. Whoever started the job calls [`Budget::watch`] a few times a second.
 
+use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
+use rayon::slice::ParallelSliceMut;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::{Error, Result};
@@ -71,6 +73,22 @@ impl Budget {
     /// A claim on memory, empty at first.
     pub fn claim(&self) -> Claim<'_> {
         Claim { budget: self, bytes: 0 }
+    }
+
+    /// Sorts on all threads, in pieces that are short enough to stop between.
+    pub fn sort<T: Send>(
+        &self,
+        items: &mut [T],
+        order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync,
+    ) -> Result<()> {
+        self.check()?;
+        if items.len() <= 1 << 21 {
+            items.par_sort_unstable_by(order);
+            return Ok(());
+        }
+        let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);
+        let (low, high) = rayon::join(|| self.sort(low, order), || self.sort(high, order));
+        low.and(high)
     }
 
     /// Starts a stage of `total` units of work.

@@ -2,8 +2,10 @@
 
 use std::cmp::Ordering;
 
+use serde::{Deserialize, Serialize};
+
 /// `part / whole`, compared by value and without rounding: 2/4 equals 1/2.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Share {
     part: u64,
     /// Never zero.
@@ -20,6 +22,11 @@ impl Share {
     pub fn of(self, total: u32) -> u32 {
         let least = (u128::from(self.part) * u128::from(total)).div_ceil(u128::from(self.whole));
         least.try_into().unwrap_or(u32::MAX)
+    }
+
+    /// For shares up to 1 of 32-bit counts, an integer that compares as they do. Two different ones are over 2⁻⁶⁴ apart.
+    pub fn rank(self) -> u64 {
+        ((u128::from(self.part) << 64) / u128::from(self.whole)).try_into().unwrap_or(u64::MAX)
     }
 }
 

@@ -1,1 +1,28 @@
 //! The walk over frequent patterns that every miner shares.
+//!
+//! A [`Corpus`] is a database cut down to what a search needs. A [`Layout`] indexes it and hands out
+//! [`Projection`]s, which answer questions about one pattern at a time. [`explore`] walks the tree of
+//! patterns on all threads, and a [`Visitor`] decides what to keep and where to stop.
+
+// Vector code is compiled for an instruction set only if it is inlined into the dispatching call.
+#![allow(clippy::inline_always)]
+
+mod columns;
+mod corpus;
+mod layout;
+mod projection;
+mod rows;
+mod schedule;
+pub mod simd;
+mod top;
+mod walk;
+
+pub use corpus::{Corpus, Selection};
+pub use layout::lay_out;
+pub(crate) use projection::tag;
+pub use projection::{Child, End, Filler, Layout, Occurrences, Projection, Step};
+pub(crate) use rows::with_symbol;
+pub use rows::{Symbol, Text};
+pub use schedule::{Explored, explore, explore_all};
+pub use top::{Bar, Leaders, deepen};
+pub use walk::{Node, Task, Visitor};

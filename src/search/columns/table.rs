@@ -1,0 +1,195 @@
+//! For each event and sequence, the positions of that event as bits.
+
+use std::ops::Range;
+
+use fearless_simd::mask32x16;
+
+use super::kernels::meeting;
+use crate::search::projection::tag;
+use crate::search::simd::{Block, LANES, Simd, SimdBase, SimdMask, at_least};
+use crate::search::{Corpus, Step};
+
+/// The positions that one lane of one slot covers.
+pub const PLANE: usize = u32::BITS as usize;
+
+/// The columns that describe the sequences themselves. They repeat their value in every slot of a group.
+#[derive(Clone, Copy)]
+pub enum Field {
+    Weight,
+    Tag,
+    Sequence,
+    Length,
+}
+
+const FIELDS: usize = 4;
+
+/// Sequences side by side, longest first, in groups of sixteen.
+///
+/// A group takes one *slot* of every column for each 32 positions of its longest sequence.
+#[derive(Default)]
+pub struct Table {
+    pub slots: usize,
+    alphabet: usize,
+    /// For each slot and one more: all ones if it belongs to the same group as the slot before.
+    pub joins: Vec<u32>,
+    /// The fields and then the events, one column after another.
+    blocks: Vec<Block>,
+}
+
+/// The number of slots in the table of a corpus.
+pub fn slots(corpus: &Corpus) -> usize {
+    (0..corpus.len()).rev().step_by(LANES).map(|longest| corpus.sequence(longest).len().div_ceil(PLANE)).sum()
+}
+
+/// The size of the table of a corpus.
+pub fn bytes(corpus: &Corpus) -> usize {
+    slots(corpus) * (FIELDS + corpus.alphabet.len()) * size_of::<Block>()
+}
+
+/// The plan and the buffer of a compaction.
+#[derive(Default)]
+pub struct Packer {
+    /// For each old slot: the lanes to keep, and where they go in `lanes`.
+    moves: Vec<(u32, u32)>,
+    /// For each new slot: its block in `lanes`.
+    sources: Vec<u32>,
+    /// For each plane: where its lanes start and end.
+    planes: Vec<Range<u32>>,
+    /// One column's kept lanes, plane after plane.
+    lanes: Vec<Block>,
+}
+
+impl Table {
+    pub fn new(corpus: &Corpus) -> Self {
+        let (slots, alphabet) = (slots(corpus), corpus.alphabet.len());
+        let mut blocks = vec![Block::default(); (FIELDS + alphabet) * slots];
+        let (mut joins, mut group) = (Vec::new(), 0..0);
+        for (rank, index) in (0..corpus.len()).rev().enumerate() {
+            let (sequence, lane) = (corpus.sequence(index), rank % LANES);
+            if lane == 0 {
+                group = open_group(&mut joins, sequence.len());
+            }
+            let fields = [corpus.weights[index], tag(index as u32), index as u32, sequence.len() as u32];
+            for (column, value) in fields.into_iter().enumerate() {
+                blocks[column * slots..][group.clone()].iter_mut().for_each(|block| block.0[lane] = value);
+            }
+            for (position, &event) in sequence.iter().enumerate() {
+                let slot = group.start + position / PLANE;
+                blocks[(FIELDS + event as usize) * slots + slot].0[lane] |= 1 << (position % PLANE);
+            }
+        }
+        joins.push(0);
+        Self { slots, alphabet, joins, blocks }
+    }
+
+    /// A bit for each event.
+    pub fn every_event(&self) -> u64 {
+        !u64::MAX.checked_shl(self.alphabet as u32).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn column(&self, event: Step) -> &[Block] {
+        &self.blocks[(FIELDS + event as usize) * self.slots..][..self.slots]
+    }
+
+    #[inline(always)]
+    pub fn field(&self, field: Field) -> &[Block] {
+        &self.blocks[field as usize * self.slots..][..self.slots]
+    }
+
+    /// The slots of each group.
+    #[inline(always)]
+    pub fn groups(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut start = 0;
+        (1..=self.slots)
+            .filter(|&end| self.joins[end] == 0)
+            .map(move |end| std::mem::replace(&mut start, end)..end)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.blocks.capacity() * size_of::<Block>()
+    }
+
+    /// Becomes the part of `old` in which the event's column meets `allowed`.
+    #[inline(always)]
+    pub fn pack<S: Simd>(
+        &mut self,
+        simd: S,
+        old: &Self,
+        event: Step,
+        allowed: &[Block],
+        packer: &mut Packer,
+    ) {
+        let Packer { moves, sources, planes, lanes } = packer;
+        let (column, lengths) = (old.column(event), old.field(Field::Length));
+        moves.clear();
+        planes.clear();
+        for group in old.groups() {
+            let mut kept = 0;
+            for slot in group.clone() {
+                kept |= meeting(simd, &column[slot], &allowed[slot]);
+            }
+            // The first group has the most planes.
+            planes.resize(planes.len().max(group.len()), 0..0);
+            for plane in &mut planes[..group.len()] {
+                moves.push((kept, plane.end));
+                plane.end += kept.count_ones();
+            }
+        }
+        // A store may run a block past its last lane, so that much stays free after each plane.
+        let mut room = 0;
+        for plane in &mut *planes {
+            plane.start = room;
+            room += plane.end.next_multiple_of(LANES as u32) + LANES as u32;
+        }
+        self.joins.clear();
+        sources.clear();
+        let mut groups = 0;
+        for group in old.groups() {
+            let (mut kept, first) = moves[group.start];
+            if first + kept.count_ones() > groups * LANES as u32 {
+                (first..groups * LANES as u32).for_each(|_| kept &= kept - 1);
+                let longest = lengths[group.start].0[kept.trailing_zeros() as usize];
+                let needed = open_group(&mut self.joins, longest as usize).len();
+                sources.extend(planes[..needed].iter().map(|plane| plane.start / LANES as u32 + groups));
+                groups += 1;
+            }
+            moves[group].iter_mut().zip(&*planes).for_each(|((_, to), plane)| *to += plane.start);
+        }
+        self.joins.push(0);
+        (self.slots, self.alphabet) = (sources.len(), old.alphabet);
+
+        let lanes = at_least(lanes, room as usize / LANES);
+        lanes.fill(Block::default());
+        let blocks = at_least(&mut self.blocks, (FIELDS + old.alphabet) * self.slots);
+        for (new, old) in blocks.chunks_exact_mut(self.slots).zip(old.blocks.chunks_exact(old.slots)) {
+            let flat: &mut [u32] = bytemuck::cast_slice_mut(lanes);
+            for (block, &(kept, to)) in old.iter().zip(&*moves) {
+                let packed = block.load(simd).compress(mask32x16::from_bitmask(simd, kept.into()));
+                packed.store_slice(&mut flat[to as usize..to as usize + LANES]);
+            }
+            for (block, &source) in new.iter_mut().zip(&*sources) {
+                *block = lanes[source as usize];
+            }
+        }
+        self.repeat_fields();
+    }
+
+    /// A sequence that has joined longer ones lacks its fields in their further slots.
+    #[inline(always)]
+    fn repeat_fields(&mut self) {
+        for field in self.blocks.chunks_exact_mut(self.slots).take(FIELDS) {
+            for slot in (1..self.slots).filter(|&slot| self.joins[slot] != 0) {
+                field[slot] = field[slot - 1];
+            }
+        }
+    }
+}
+
+/// Adds the slots of a group whose longest sequence has this length.
+fn open_group(joins: &mut Vec<u32>, longest: usize) -> Range<usize> {
+    let start = joins.len();
+    joins.push(0);
+    joins.resize(start + longest.div_ceil(PLANE), u32::MAX);
+    start..joins.len()
+}

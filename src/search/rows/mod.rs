@@ -1,0 +1,186 @@
+//! The general layout: a projection is a list of rows, one for each sequence that contains the pattern.
+
+mod fillers;
+mod frame;
+mod index;
+mod text;
+
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+pub(crate) use text::with_symbol;
+pub use text::{Symbol, Text};
+
+use self::frame::{Frame, Scratch};
+use super::projection::tag;
+use super::simd::{Simd, vectorized};
+use super::{Child, Corpus, End, Filler, Layout, Occurrences, Projection, Step};
+use crate::Result;
+use crate::budget::Claim;
+
+/// The text, and the frame of the empty pattern, ready for any thread to descend from.
+pub struct Rows<S, T>(Arc<Shared<S, T>>);
+
+struct Shared<S, T> {
+    text: Text<S, T>,
+    root: Frame,
+}
+
+impl<S: Simd, T: Symbol> Rows<S, T> {
+    pub fn new(simd: S, corpus: &Corpus, min_support: u32, claim: &mut Claim<'_>) -> Result<Self> {
+        let text = Text::new(simd, corpus, claim)?;
+        let (mut root, mut scratch) = (Frame::root(&text, &corpus.weights), Scratch::default());
+        root.count_wide(&text, min_support, &mut scratch);
+        claim.grow(0)?;
+        root.open(&text, 0, &mut scratch);
+        claim.grow(root.bytes())?;
+        Ok(Self(Arc::new(Shared { text, root })))
+    }
+}
+
+impl<S: Simd, T: Symbol> Layout<dyn Occurrences> for Rows<S, T> {
+    fn project(&self) -> Box<dyn Occurrences> {
+        let (pattern, frames, scratch, cursors, buffers) = Default::default();
+        let stack = Stack { shared: Arc::clone(&self.0), pattern, frames };
+        Box::new(RowProjection { stack, scratch, cursors, buffers })
+    }
+}
+
+/// The frames of a pattern and of its prefixes.
+struct Stack<S, T> {
+    shared: Arc<Shared<S, T>>,
+    pattern: Vec<Step>,
+    /// `frames[t]` holds the embeddings' positions of `pattern[t]`. Those beyond are spare.
+    frames: Vec<Frame>,
+}
+
+impl<S, T> Stack<S, T> {
+    /// The frame of the prefix of this length.
+    #[inline(always)]
+    fn frame(&self, depth: usize) -> &Frame {
+        frame(&self.shared.root, &self.frames, depth)
+    }
+
+    #[inline(always)]
+    fn top(&self) -> &Frame {
+        self.frame(self.pattern.len())
+    }
+}
+
+#[inline(always)]
+fn frame<'a>(root: &'a Frame, frames: &'a [Frame], depth: usize) -> &'a Frame {
+    if depth == 0 { root } else { &frames[depth - 1] }
+}
+
+struct RowProjection<S, T> {
+    stack: Stack<S, T>,
+    scratch: Scratch,
+    /// In a walk backward: for each row, its row in the frame reached, and the rightmost embedding there.
+    cursors: Vec<(u32, u32)>,
+    buffers: fillers::Buffers,
+}
+
+impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
+    fn children(&mut self, min_support: u32, children: &mut Vec<Child>) {
+        let Shared { text, root } = &*self.stack.shared;
+        let Some((top, above)) = self.stack.frames[..self.stack.pattern.len()].split_last_mut() else {
+            return children.extend(root.children.iter().filter(|child| child.support >= min_support));
+        };
+        if let Some(depth) = top.numbered_at {
+            let numbered = &frame(root, above, depth).children;
+            vectorized!(text.simd, top.count_narrow(text.simd, numbered, min_support, children));
+        } else {
+            vectorized!(text.simd, top.count_wide(text, min_support, &mut self.scratch));
+            children.extend(&top.children);
+        }
+    }
+
+    fn push(&mut self, child: Child) {
+        let Stack { shared, pattern, frames } = &mut self.stack;
+        let (Shared { text, root }, depth) = (&**shared, pattern.len());
+        if frames.len() == depth {
+            frames.push(Frame::default());
+        }
+        let (above, below) = frames.split_at_mut(depth);
+        if let Some(parent) = above.last_mut().filter(|parent| parent.needs_opening()) {
+            vectorized!(text.simd, parent.open(text, depth, &mut self.scratch));
+        }
+        let parent = frame(root, above, depth);
+        let numbering = parent.numbered_at.map(|depth| frame(root, above, depth));
+        vectorized!(text.simd, below[0].project(text, parent, numbering, child, &mut self.scratch));
+        pattern.push(child.step);
+    }
+
+    fn pop(&mut self) {
+        self.stack.pattern.pop();
+    }
+
+    fn fingerprint(&mut self) -> u32 {
+        let rows = self.stack.top().rows();
+        vectorized!(
+            self.stack.shared.text.simd,
+            rows.iter().fold(0u32, |sum, row| sum.wrapping_add(tag(row.sequence)))
+        )
+    }
+
+    fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>) {
+        vectorized!(self.stack.shared.text.simd, self.stack.fillers(gaps, fillers, &mut self.buffers));
+    }
+
+    fn counts_cheaply(&self) -> bool {
+        self.stack.top().numbered_at.is_some()
+    }
+
+    fn bytes(&self) -> usize {
+        self.stack.frames.iter().map(Frame::bytes).sum::<usize>() + 8 * self.cursors.capacity()
+    }
+}
+
+impl<S: Simd, T: Symbol> Occurrences for RowProjection<S, T> {
+    fn instances(&mut self) -> u32 {
+        let (text, top) = (&self.stack.shared.text, self.stack.top());
+        let event = self.stack.pattern[self.stack.pattern.len() - 1];
+        vectorized!(text.simd, {
+            if !text.repeats(event) {
+                return top.weights().iter().sum();
+            }
+            let mut instances = 0;
+            for (row, weight) in top.rows().iter().zip(top.weights()) {
+                instances += weight * text.scan(event, row.at, text.end(row.sequence)).0;
+            }
+            instances
+        })
+    }
+
+    fn satisfied(&mut self, visit: &mut dyn FnMut(u32, u32) -> ControlFlow<()>) {
+        let (stack, cursors) = (&self.stack, &mut self.cursors);
+        let (text, top) = (&stack.shared.text, stack.top());
+        cursors.clear();
+        cursors.extend((0..).zip(top.rows()).map(|(index, row)| (index, text.end(row.sequence))));
+        vectorized!(text.simd, {
+            for (index, &event) in stack.pattern.iter().enumerate().rev() {
+                let (rows, repeats, mut usable) = (stack.frames[index].rows(), text.repeats(event), 0);
+                for (cursor, weight) in cursors.iter_mut().zip(top.weights()) {
+                    let row = rows[cursor.0 as usize];
+                    let (count, last) =
+                        if repeats { text.scan(event, row.at, cursor.1) } else { (1, row.at) };
+                    *cursor = (row.parent, last);
+                    usable += weight * count;
+                }
+                if index + 1 < stack.pattern.len() && visit(index as u32 + 1, usable).is_break() {
+                    return;
+                }
+            }
+        });
+    }
+
+    fn lasts(&mut self, filler: Filler, split: u32) -> bool {
+        vectorized!(self.stack.shared.text.simd, self.stack.lasts(filler, split, &mut self.buffers))
+    }
+
+    fn ends(&mut self) -> Vec<End> {
+        let text = &self.stack.shared.text;
+        let rows = self.stack.top().rows().iter();
+        rows.map(|row| End { sequence: row.sequence, position: row.at - text.start(row.sequence) }).collect()
+    }
+}

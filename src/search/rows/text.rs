@@ -1,0 +1,256 @@
+//! The corpus as one string of narrow symbols, searched 64 at a time.
+
+use fearless_simd::{u8x64, u16x32, u32x16};
+use rayon::prelude::*;
+
+use super::index::Index;
+use crate::Result;
+use crate::budget::Claim;
+use crate::database::check_size;
+use crate::search::simd::{Simd, SimdBase, SimdMask};
+use crate::search::{Corpus, Step};
+
+/// The symbols that one comparison covers.
+pub const WINDOW: u32 = 64;
+
+/// Longer sequences are indexed.
+const LONG: usize = 4 * WINDOW as usize;
+
+/// An integer type wide enough for every event of a corpus and one more value.
+pub trait Symbol: Copy + Default + Into<u32> + Send + Sync + 'static {
+    /// Keeps the low bits.
+    fn narrow(value: u32) -> Self;
+
+    /// A bit for each symbol that equals `event`.
+    fn matches<S: Simd>(simd: S, window: &[Self], event: Step) -> u64;
+}
+
+macro_rules! impl_symbol {
+    ($($symbol:ty: $vector:ident),*) => {$(
+        impl Symbol for $symbol {
+            #[inline(always)]
+            fn narrow(value: u32) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn matches<S: Simd>(simd: S, window: &[Self], event: Step) -> u64 {
+                let (lanes, mut bits) = ($vector::<S>::LEN, 0);
+                for part in 0..WINDOW as usize / lanes {
+                    let symbols = $vector::from_slice(simd, &window[part * lanes..][..lanes]);
+                    bits |= symbols.simd_eq(Self::narrow(event)).to_bitmask() << (part * lanes);
+                }
+                bits
+            }
+        }
+    )*};
+}
+impl_symbol!(u8: u8x64, u16: u16x32, u32: u32x16);
+
+/// Evaluates `$body` with `$symbol` as the narrowest [`Symbol`] for a corpus.
+macro_rules! with_symbol {
+    ($corpus:expr, $symbol:ident => $body:expr) => {
+        match $corpus.alphabet.len() {
+            ..=0xFF => {
+                type $symbol = u8;
+                $body
+            }
+            0x100..=0xFFFF => {
+                type $symbol = u16;
+                $body
+            }
+            _ => {
+                type $symbol = u32;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_symbol;
+
+/// Every sequence after a separator, which is where the empty pattern ends.
+///
+/// Positions count through the whole text, and a range `from..to` must lie within one sequence.
+pub struct Text<S, T> {
+    pub(super) simd: S,
+    /// Padded, so that a window can start anywhere.
+    symbols: Vec<T>,
+    /// The separator before each sequence, and the one after the last.
+    separators: Vec<u32>,
+    /// For each sequence its different events, the one that occurs last first.
+    pub(super) distinct: Vec<T>,
+    /// Where each sequence starts in `distinct`, and where the last ends.
+    pub(super) distinct_starts: Vec<u32>,
+    /// For each position, how many different events follow it: a prefix of its sequence's `distinct`.
+    pub(super) ahead: Vec<T>,
+    /// For each event, whether some sequence holds it twice.
+    repeats: Vec<bool>,
+    index: Index,
+}
+
+/// The columns of a [`Text`] for some of its sequences.
+#[derive(Default)]
+struct Piece<T> {
+    symbols: Vec<T>,
+    ahead: Vec<T>,
+    distinct: Vec<T>,
+    distinct_lens: Vec<u32>,
+    repeats: Vec<bool>,
+}
+
+impl<T: Symbol> Piece<T> {
+    fn new(corpus: &Corpus, sequences: std::ops::Range<usize>) -> Self {
+        let mut piece = Self { repeats: vec![false; corpus.alphabet.len()], ..Self::default() };
+        let mut seen_in = vec![usize::MAX; corpus.alphabet.len()];
+        for index in sequences {
+            let (sequence, start, first) =
+                (corpus.sequence(index), piece.symbols.len(), piece.distinct.len());
+            piece.symbols.push(T::narrow(u32::MAX));
+            piece.symbols.extend(sequence.iter().map(|&event| T::narrow(event)));
+            piece.ahead.resize(piece.symbols.len(), T::default());
+            piece.distinct.resize(first + sequence.len(), T::default());
+            let mut count = 0;
+            for (ahead, &event) in piece.ahead[start..].iter_mut().zip(sequence).rev() {
+                let seen = std::mem::replace(&mut seen_in[event as usize], index) == index;
+                piece.repeats[event as usize] |= seen;
+                piece.distinct[first + count] = T::narrow(event);
+                count += usize::from(!seen);
+                *ahead = T::narrow(count as u32);
+            }
+            piece.distinct.truncate(first + count);
+            piece.distinct_lens.push(count as u32);
+        }
+        piece
+    }
+}
+
+impl<S: Simd, T: Symbol> Text<S, T> {
+    /// Encodes a corpus, and adds its size to `claim`.
+    pub fn new(simd: S, corpus: &Corpus, claim: &mut Claim<'_>) -> Result<Self> {
+        let len = corpus.events.len() + corpus.len();
+        check_size(len)?;
+        let separators: Vec<u32> =
+            [0].into_iter().chain((1..).zip(&corpus.ends).map(|(n, end)| n + end)).collect();
+        let short = (0..corpus.len()).take_while(|&index| corpus.sequence(index).len() <= LONG).count();
+        let indexed = separators[short];
+        claim.grow(3 * size_of::<T>() * len + 8 * corpus.len() + 12 * (len - indexed as usize))?;
+
+        let size = corpus.len().div_ceil(rayon::current_num_threads()).max(1);
+        let starts = (0..corpus.len()).into_par_iter().step_by(size);
+        let pieces: Vec<Piece<T>> =
+            starts.map(|at| Piece::new(corpus, at..corpus.len().min(at + size))).collect();
+        let mut whole = pieces.into_iter().fold(Piece::new(corpus, 0..0), |mut whole, piece| {
+            whole.symbols.extend(piece.symbols);
+            whole.ahead.extend(piece.ahead);
+            whole.distinct.extend(piece.distinct);
+            whole.distinct_lens.extend(piece.distinct_lens);
+            whole.repeats.iter_mut().zip(piece.repeats).for_each(|(any, repeats)| *any |= repeats);
+            whole
+        });
+        claim.grow(0)?;
+
+        let long = whole.symbols[indexed as usize..].iter().map(|&symbol| symbol.into());
+        let index = Index::new(long, indexed, corpus.alphabet.len());
+        whole.symbols.reserve_exact(WINDOW as usize);
+        whole.symbols.resize(len + WINDOW as usize, T::narrow(u32::MAX));
+        let mut distinct_starts = whole.distinct_lens;
+        distinct_starts.push(0);
+        distinct_starts.iter_mut().fold(0, |start, len| start + std::mem::replace(len, start));
+        let Piece { symbols, ahead, distinct, repeats, .. } = whole;
+        Ok(Self { simd, symbols, separators, distinct, distinct_starts, ahead, repeats, index })
+    }
+
+    /// The instruction set.
+    pub fn simd(&self) -> S {
+        self.simd
+    }
+
+    /// The number of different events.
+    pub fn alphabet(&self) -> usize {
+        self.repeats.len()
+    }
+
+    /// Whether some sequence holds this event twice.
+    #[inline(always)]
+    pub fn repeats(&self, event: Step) -> bool {
+        self.repeats[event as usize]
+    }
+
+    /// The position of a sequence's first event.
+    #[inline(always)]
+    pub fn start(&self, sequence: u32) -> u32 {
+        self.separators[sequence as usize] + 1
+    }
+
+    /// The position after a sequence's last event.
+    #[inline(always)]
+    pub fn end(&self, sequence: u32) -> u32 {
+        self.separators[sequence as usize + 1]
+    }
+
+    /// The symbols in a range.
+    #[inline(always)]
+    pub(super) fn symbols(&self, from: u32, to: u32) -> &[T] {
+        &self.symbols[from as usize..to as usize]
+    }
+
+    /// A bit for each position of the window at `from` that holds the event.
+    #[inline(always)]
+    fn window(&self, event: Step, from: u32) -> u64 {
+        T::matches(self.simd, &self.symbols[from as usize..from as usize + WINDOW as usize], event)
+    }
+
+    /// The same, without the positions from `to` on.
+    #[inline(always)]
+    pub(super) fn matches(&self, event: Step, from: u32, to: u32) -> u64 {
+        self.window(event, from) & !u64::MAX.checked_shl(to - from).unwrap_or(0)
+    }
+
+    /// The first position from `from` on that holds the event. The sequence must have one.
+    #[inline(always)]
+    pub fn next(&self, event: Step, mut from: u32) -> u32 {
+        loop {
+            let found = self.window(event, from);
+            if found != 0 {
+                return from + found.trailing_zeros();
+            }
+            from += WINDOW;
+            if self.index.covers(from) {
+                return self.index.position(self.index.rank(event, from));
+            }
+        }
+    }
+
+    /// Whether the event occurs in a range.
+    #[inline(always)]
+    pub fn occurs(&self, event: Step, from: u32, to: u32) -> bool {
+        let near = self.matches(event, from, to) != 0;
+        if to - from <= WINDOW { near } else { near || self.scan_far(event, from, to).0 > 0 }
+    }
+
+    /// How often the event occurs in a range, and the last place. It must occur at `from`.
+    #[inline(always)]
+    pub fn scan(&self, event: Step, from: u32, to: u32) -> (u32, u32) {
+        if to - from > WINDOW {
+            return self.scan_far(event, from, to);
+        }
+        let found = self.matches(event, from, to);
+        (found.count_ones(), from + (found | 1).ilog2())
+    }
+
+    #[inline(always)]
+    fn scan_far(&self, event: Step, mut from: u32, to: u32) -> (u32, u32) {
+        if self.index.covers(from) {
+            let (first, end) = (self.index.rank(event, from), self.index.rank(event, to));
+            return (end - first, if end > first { self.index.position(end - 1) } else { from });
+        }
+        let (mut count, mut last) = (0, from);
+        while from < to {
+            let found = self.matches(event, from, to);
+            count += found.count_ones();
+            last = if found == 0 { last } else { from + found.ilog2() };
+            from += WINDOW;
+        }
+        (count, last)
+    }
+}

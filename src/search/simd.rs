@@ -1,0 +1,79 @@
+//! Choosing an instruction set at run time.
+
+pub use fearless_simd::prelude::*;
+use fearless_simd::{Level, u32x16};
+
+/// The number of 32-bit lanes that vector code works on at once.
+pub const LANES: usize = 16;
+
+/// One vector in memory, on a cache line of its own.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub struct Block(pub [u32; LANES]);
+
+impl Block {
+    /// Every bit set.
+    pub const FULL: Self = Self([u32::MAX; LANES]);
+
+    /// Into registers.
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> u32x16<S> {
+        u32x16::load_array_ref(simd, &self.0)
+    }
+
+    /// Out of registers.
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, vector: u32x16<S>) {
+        vector.store_array(&mut self.0);
+    }
+}
+
+/// Whether `RECRULES_ENGINE` holds this word. It forces a layout or an older instruction set, for tests and
+/// benchmarks; no result depends on it.
+pub fn forced(word: &str) -> bool {
+    std::env::var("RECRULES_ENGINE").is_ok_and(|words| words.split(',').any(|given| given == word))
+}
+
+/// The best instruction set of this processor.
+pub fn level() -> Level {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = Level::new().as_avx2().filter(|_| forced("avx2")) {
+        return Level::Avx2(avx2);
+    }
+    if forced("portable") { Level::baseline() } else { Level::new() }
+}
+
+/// Compiles `$body` for the instruction set of the token `$simd`. What it calls must be inlined into it.
+macro_rules! vectorized {
+    ($simd:expr, $body:expr) => {
+        $simd.vectorize(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use vectorized;
+
+/// Lengthens a buffer that is reused, and never shortens it.
+#[inline(always)]
+pub fn at_least<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
+    if buffer.len() < len {
+        grow(buffer, len);
+    }
+    &mut buffer[..len]
+}
+
+#[cold]
+fn grow<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) {
+    buffer.resize(len, T::default());
+}
+
+/// The numbers of the set bits, lowest first.
+#[inline(always)]
+pub fn ones(mut bits: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros());
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
