@@ -41,7 +41,7 @@ def share(value: object, name: str) -> Fraction:
 
 
 def ratio(exact: Fraction) -> tuple[int, int]:
-    """A share as two small integers. No ratio of two counts lies between it and `exact`, which it is not below."""
+    """The least ratio of two counts that is not below `exact`. As a threshold it means the same."""
     near = exact.limit_denominator(_MAX_COUNT)
     if near >= exact:
         return near.numerator, near.denominator

@@ -46,8 +46,8 @@ class Progress:
             self._warned = True
             write = print if self._bar is None else self._bar.write
             write(
-                f"recrules: this search is exploding, with {found:,} candidates in {memory / 1e6:,.0f} MB after "
-                f"{elapsed:.0f} s and about {done:.0%} done. To make it smaller, {self._advice}.",
+                f"recrules: this search is exploding: {found:,} candidates and {memory / 1e6:,.0f} MB after "
+                f"{elapsed:.0f} s, with about {done:.0%} done. To make it smaller, {self._advice}.",
                 file=sys.stderr,
             )
 

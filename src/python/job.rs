@@ -35,9 +35,10 @@ impl Job {
         self.budget.max_memory()
     }
 
-    /// Lets work done in Python keep to the budget too.
-    fn checkpoint(&self, memory: usize) -> PyResult<()> {
+    /// Lets work done in Python keep to the budget and show its progress too.
+    fn checkpoint(&self, py: Python<'_>, found: u64, memory: usize) -> PyResult<()> {
         self.budget.watch();
+        self.report.call1(py, (0.0, found, memory))?;
         Ok(self.budget.claim().resize(memory)?)
     }
 

@@ -156,7 +156,9 @@ impl Text {
             } else if let Some(mark) = time_mark(word) {
                 time = Some(mark);
             } else if word.starts_with('#') || word.parse::<i64>().is_ok_and(i64::is_negative) {
-                return Err(Error::Input(format!("{word:?} is not an SPMF item; remove it or name the format")));
+                return Err(Error::Input(format!(
+                    "{word:?} is not an SPMF item; remove it or name the format"
+                )));
             } else {
                 if std::mem::replace(&mut in_set, true) {
                     self.joined.grow_and_insert(self.events.len());
@@ -166,7 +168,9 @@ impl Text {
             }
         }
         if words.next().is_some() {
-            return Err(Error::Input("text follows the -2 that ends a sequence; put one on each line".into()));
+            return Err(Error::Input(
+                "text follows the -2 that ends a sequence; put one on each line".into(),
+            ));
         }
         if !self.ticks.is_empty() && self.ticks.len() < self.events.len() {
             return Err(Error::Input("only some itemsets have a time mark; give all or none one".into()));
@@ -210,10 +214,11 @@ impl SpmfItems {
                 names[word as usize] = Some(name.as_str());
             }
         }
-        let resolved = self.words.iter().zip(names).map(|(word, name)| match (name, word.text.parse::<u64>()) {
-            (None, Ok(number)) => alphabet.intern(Label { text: &number.to_string(), is_int: true }),
-            _ => alphabet.intern(name.unwrap_or(word.text)),
-        });
+        let resolved =
+            self.words.iter().zip(names).map(|(word, name)| match (name, word.text.parse::<u64>()) {
+                (None, Ok(number)) => alphabet.intern(Label { text: &number.to_string(), is_int: true }),
+                _ => alphabet.intern(name.unwrap_or(word.text)),
+            });
         let resolved = resolved.collect::<Result<Vec<_>>>()?;
         for event in events {
             *event = resolved[*event as usize];

@@ -1,5 +1,77 @@
 //! Recurrent rules: mining them, and holding them.
+//!
+//! A [`Query`] becomes a [`Plan`]. Either algorithm turns the plan into [`Candidates`], a superset of the
+//! answer, and one filter removes the redundant ones.
 
+mod bob;
+mod candidates;
+mod query;
+mod redundancy;
+mod sweep;
 mod table;
 
+use std::sync::Arc;
+
+pub use candidates::{Candidate, Candidates};
+pub use query::{Limits, Plan, Query};
 pub use table::{Form, Kind, Measures, Obedience, RuleTable};
+
+use crate::Result;
+use crate::budget::Budget;
+use crate::database::Database;
+use crate::search::deepen;
+
+/// A way to find the candidates. Every one gives the same answer.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Algorithm {
+    /// One walk over whole patterns that judges all their splits together.
+    #[default]
+    Sweep,
+    /// Lo, Ding, Lucia and Han's bidirectional algorithm of 2011.
+    Bob,
+}
+
+/// The rules of a database that a query asks for, in result order.
+pub fn mine(database: &Database, query: &Query, algorithm: Algorithm, budget: &Budget) -> Result<RuleTable> {
+    mine_with(database, query, budget, |plan| match algorithm {
+        Algorithm::Sweep => sweep::candidates(plan, budget),
+        Algorithm::Bob => bob::candidates(plan, budget),
+    })
+}
+
+/// The same, with the caller's own way to find the candidates of a plan.
+pub fn mine_with(
+    database: &Database,
+    query: &Query,
+    budget: &Budget,
+    mut search: impl FnMut(&Plan) -> Result<Vec<Candidates>>,
+) -> Result<RuleTable> {
+    database.require_plain()?;
+    let supports = query.supports(database, budget)?;
+    let at_support = |min_support| {
+        let plan = Plan::new(database, query, &supports, min_support, budget)?;
+        let candidates = if plan.is_hopeless() { Vec::new() } else { search(&plan)? };
+        let mut chosen = Candidates::join(candidates, budget)?;
+        chosen.select(!query.limits.keep_all, query.limits.top, budget)?;
+        chosen.translate(&plan.corpus.alphabet);
+        Ok(chosen)
+    };
+    let highest = query.limits.top.and(supports.iter().max()).copied().unwrap_or(0);
+    let chosen = deepen(highest, query.limits.min_support, at_support, |chosen| {
+        Some(chosen.len()) == query.limits.top
+    })?;
+
+    let form = |rule: &Candidate| Form {
+        start: rule.start,
+        split: rule.split,
+        len: rule.len,
+        kind: Kind::Eventually,
+    };
+    Ok(RuleTable {
+        alphabet: Arc::clone(database.alphabet()),
+        forms: chosen.list.iter().map(form).collect(),
+        measures: Some(chosen.list.iter().map(|rule| rule.measures).collect()),
+        events: Arc::new(chosen.events),
+        ..RuleTable::default()
+    })
+}
