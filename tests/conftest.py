@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+ENGINES = [f"{layout},{simd}" for layout in ("rows", "columns") for simd in ("best", "avx2", "portable")]
+"""Values of RECRULES_ENGINE that reach every layout on every instruction set of this machine."""
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -11,3 +14,8 @@ def data():
     if not folder:
         pytest.skip("RECRULES_DATA is not set")
     return Path(folder)
+
+
+def rows(rules):
+    """Rules as the brute force gives them."""
+    return [(r.premise, r.consequent, r.support, r.instance_support, r.satisfied, r.triggered) for r in rules]

@@ -65,11 +65,13 @@ def running(
     progress: bool | None = None,
     timeout: float | None = None,
     max_memory: int | str | None = None,
+    client: Any = None,
     advice: str = "",
 ) -> Iterator[Job]:
     """A job for the Rust calls in the block, which share its budget.
 
-    `advice` says how to make the job smaller, as in "raise min_support".
+    `advice` says how to make the job smaller, as in "raise min_support". With a Dask `client`, searches
+    for rules and patterns run on its cluster.
     """
     if timeout is not None and (
         isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout > 0
@@ -77,8 +79,17 @@ def running(
         raise InputError(f"timeout must be a number of seconds above 0, not {timeout!r}")
     limit = None if max_memory is None else _arguments.byte_count(max_memory, "max_memory")
     report = Progress(title, show=progress, advice=advice)
+
+    def farm(name: str, search: bytes) -> list[bytes]:
+        from recrules import _cluster
+
+        return _cluster.farm(client, job, name, search)
+
+    if client is not None and not hasattr(client, "scheduler_info"):
+        raise InputError(f"client must be a distributed.Client, not {client!r}")
+    job = Job(_threads(n_jobs), timeout, limit, report, None if client is None else farm)
     try:
-        yield Job(_threads(n_jobs), timeout, limit, report)
+        yield job
     except LimitError as error:
         if not advice:
             raise

@@ -48,6 +48,7 @@ def mine(
     progress: bool | None = None,
     timeout: float | None = None,
     max_memory: int | str | None = None,
+    client: Any = None,
 ) -> RuleSet:
     """Every rule "whenever the premise happens, the consequent eventually follows" that meets the thresholds.
 
@@ -76,6 +77,7 @@ def mine(
         timeout: Seconds after which to raise `LimitError`.
         max_memory: Bytes, or a size such as `"2GB"`, beyond which to raise `LimitError`. By default half of
             what the process can still use.
+        client: A Dask `distributed.Client` on whose cluster to search.
     """
     db = as_database(db)
     if min_support is None:
@@ -93,9 +95,17 @@ def mine(
         _arguments.optional_count(top, "top"),
     )
     _arguments.choice(algorithm, "algorithm", ("sweep", "bob", "lkl08"))
+    if client is not None and algorithm != "sweep":
+        raise InputError(f"{algorithm} runs on one machine only; drop client, or use the default algorithm")
     settings = _settings(query, db)
     with running(
-        "mining", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory, advice=_ADVICE
+        "mining",
+        n_jobs=n_jobs,
+        progress=progress,
+        timeout=timeout,
+        max_memory=max_memory,
+        client=client,
+        advice=_ADVICE,
     ) as job:
         if algorithm == "lkl08":
             table = _lkl08(db, settings, job)
@@ -115,7 +125,9 @@ def _numbers(events: Label | Iterable[Label], name: str, db: Database) -> tuple[
 
             by_text = {str(event): event for event in db.alphabet}
             near = get_close_matches(str(label), by_text, n=1)
-            hint = f"did you mean {by_text[near[0]]!r}?" if near else "db.alphabet and `recrules info` list them"
+            hint = (
+                f"did you mean {by_text[near[0]]!r}?" if near else "db.alphabet and `recrules info` list them"
+            )
             raise InputError(f"{name} names {label!r}, which is not among the events of the data; {hint}")
     return tuple(numbers[label] for label in labels)
 
@@ -133,7 +145,7 @@ def _lkl08(db: Database, settings: dict[str, Any], job: Job) -> _core.rules.Rule
     from recrules.reference import lkl08
 
     def on_candidate(held: int) -> None:
-        job.checkpoint(held, held * _REFERENCE_RULE_BYTES)
+        job.checkpoint(0.0, held, held * _REFERENCE_RULE_BYTES)
 
     return RuleSet(lkl08(db, **settings, on_candidate=on_candidate))._table
 
@@ -160,7 +172,9 @@ def _why_empty(db: Database, query: _Query, job: Job) -> str:
     if set(query.exclude) & {*query.premise_has, *query.consequent_has}:
         return f"exclude removes an event that {required} requires; name it only once"
     wanted = f"in {query.min_support:,} or more sequences"
-    wanted += f" with {query.min_instance_support:,} or more instances" if query.min_instance_support > 1 else ""
+    wanted += (
+        f" with {query.min_instance_support:,} or more instances" if query.min_instance_support > 1 else ""
+    )
     wanted += f" that meets {required}" if required else ""
     wanted += " within the length limits" if query.max_premise or query.max_consequent else ""
     confidence = float(Fraction(*query.min_confidence))

@@ -1,5 +1,6 @@
 //! Running Rust work so that Python stays responsive.
 
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
 use crate::budget::Budget;
+use crate::search::Venue;
 use crate::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -20,14 +22,22 @@ pub struct Job {
     budget: Budget,
     /// Called at each poll with the part done, the results found and the bytes claimed.
     report: Py<PyAny>,
+    /// Runs a search on a cluster; see `recrules._cluster.Farm`.
+    farm: Option<Py<PyAny>>,
 }
 
 #[pymethods]
 impl Job {
     #[new]
-    fn new(threads: usize, timeout: Option<f64>, max_memory: Option<usize>, report: Py<PyAny>) -> Self {
+    fn new(
+        threads: usize,
+        timeout: Option<f64>,
+        max_memory: Option<usize>,
+        report: Py<PyAny>,
+        farm: Option<Py<PyAny>>,
+    ) -> Self {
         let timeout = timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Self { threads, budget: Budget::new(timeout, max_memory), report }
+        Self { threads, budget: Budget::new(timeout, max_memory), report, farm }
     }
 
     #[getter]
@@ -35,10 +45,16 @@ impl Job {
         self.budget.max_memory()
     }
 
-    /// Lets work done in Python keep to the budget and show its progress too.
-    fn checkpoint(&self, py: Python<'_>, found: u64, memory: usize) -> PyResult<()> {
+    /// The part of the last stage that is done, and the results found so far.
+    #[getter]
+    fn progress(&self) -> (f64, u64) {
+        (self.budget.done(), self.budget.found())
+    }
+
+    /// Lets work that is done in Python, or elsewhere, keep to the budget and show its progress too.
+    fn checkpoint(&self, py: Python<'_>, done: f64, found: u64, memory: usize) -> PyResult<()> {
         self.budget.watch();
-        self.report.call1(py, (0.0, found, memory))?;
+        self.report.call1(py, (done, found, memory))?;
         Ok(self.budget.claim().resize(memory)?)
     }
 
@@ -74,6 +90,25 @@ impl Job {
                 }
             })
         })
+    }
+
+    /// [`run`](Self::run) for work whose searches can go to the caller's cluster, if there is one.
+    pub fn search<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Venue<'_>, &Budget) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let Some(farm) = &self.farm else { return self.run(py, |budget| work(Venue::Here, budget)) };
+        let failure = OnceLock::new();
+        let farm = |name: &str, search: Vec<u8>| {
+            let pieces = Python::attach(|py| farm.call1(py, (name, search))?.extract(py));
+            pieces.map_err(|error: PyErr| {
+                failure.get_or_init(|| error);
+                Error::Cancelled
+            })
+        };
+        let outcome = self.run(py, |budget| Ok(work(Venue::Cluster(&farm), budget)))?;
+        outcome.map_err(|error| failure.into_inner().unwrap_or_else(|| error.into()))
     }
 
     fn poll(&self) -> PyResult<()> {

@@ -52,8 +52,11 @@ fn mine(
     bob: bool,
     job: &Job,
 ) -> PyResult<PyRuleTable> {
-    let algorithm = if bob { Algorithm::Bob } else { Algorithm::Sweep };
-    job.run(py, |budget| rules::mine(&database.0, &query.into(), algorithm, budget)).map(PyRuleTable)
+    let table = job.search(py, |venue, budget| {
+        let algorithm = if bob { Algorithm::Bob } else { Algorithm::Sweep(venue) };
+        rules::mine(&database.0, &query.into(), algorithm, budget)
+    });
+    table.map(PyRuleTable)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

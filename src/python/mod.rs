@@ -1,6 +1,7 @@
 //! The `recrules._core` extension. Bindings only: convert, release the GIL, poll.
 
 mod check;
+mod cluster;
 mod database;
 mod job;
 mod labels;
@@ -30,8 +31,9 @@ impl From<Error> for PyErr {
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
-const SUBMODULES: [(&str, Register); 9] = [
+const SUBMODULES: [(&str, Register); 10] = [
     ("check", check::register),
+    ("cluster", cluster::register),
     ("database", database::register),
     ("job", job::register),
     ("learn", learn::register),

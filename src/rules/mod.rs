@@ -19,38 +19,33 @@ pub use table::{Form, Kind, Measures, Obedience, RuleTable};
 use crate::Result;
 use crate::budget::Budget;
 use crate::database::Database;
-use crate::search::deepen;
+use crate::search::{Venue, deepen};
 
 /// A way to find the candidates. Every one gives the same answer.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Algorithm {
+#[derive(Clone, Copy)]
+pub enum Algorithm<'a> {
     /// One walk over whole patterns that judges all their splits together.
-    #[default]
-    Sweep,
+    Sweep(Venue<'a>),
     /// Lo, Ding, Lucia and Han's bidirectional algorithm of 2011.
     Bob,
 }
 
 /// The rules of a database that a query asks for, in result order.
-pub fn mine(database: &Database, query: &Query, algorithm: Algorithm, budget: &Budget) -> Result<RuleTable> {
-    mine_with(database, query, budget, |plan| match algorithm {
-        Algorithm::Sweep => sweep::candidates(plan, budget),
-        Algorithm::Bob => bob::candidates(plan, budget),
-    })
-}
-
-/// The same, with the caller's own way to find the candidates of a plan.
-pub fn mine_with(
+pub fn mine(
     database: &Database,
     query: &Query,
+    algorithm: Algorithm<'_>,
     budget: &Budget,
-    mut search: impl FnMut(&Plan) -> Result<Vec<Candidates>>,
 ) -> Result<RuleTable> {
     database.require_plain()?;
     let supports = query.supports(database, budget)?;
     let at_support = |min_support| {
         let plan = Plan::new(database, query, &supports, min_support, budget)?;
-        let candidates = if plan.is_hopeless() { Vec::new() } else { search(&plan)? };
+        let candidates = match algorithm {
+            _ if plan.is_hopeless() => Vec::new(),
+            Algorithm::Sweep(venue) => venue.run(&plan, budget)?,
+            Algorithm::Bob => bob::candidates(&plan, budget)?,
+        };
         let mut chosen = Candidates::join(candidates, budget)?;
         chosen.select(!query.limits.keep_all, query.limits.top, budget)?;
         chosen.translate(&plan.corpus.alphabet);

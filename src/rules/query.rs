@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::sweep::Standing;
 use crate::budget::Budget;
 use crate::database::{Database, Event};
-use crate::search::{Corpus, Selection, Step};
+use crate::search::{Corpus, Leaders, Selection, Step};
 use crate::{Result, Share};
 
 /// The thresholds and bounds of a search.
@@ -99,12 +100,15 @@ impl Side {
 }
 
 /// Everything that a search needs, so that it can run on another machine.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub(super) corpus: Corpus,
     pub(super) limits: Limits,
     pub(super) premise: Side,
     pub(super) consequent: Side,
+    /// The best that this machine has found, in a search for the top rules.
+    #[serde(skip)]
+    pub(super) leaders: Leaders<Standing>,
 }
 
 impl Plan {
@@ -119,7 +123,7 @@ impl Plan {
         let limits = Limits { min_support, ..query.limits };
         let premise = Side::new(&query.premise_has, limits.max_premise, &corpus);
         let consequent = Side::new(&query.consequent_has, limits.max_consequent, &corpus);
-        Ok(Self { corpus, limits, premise, consequent })
+        Ok(Self { corpus, limits, premise, consequent, leaders: Leaders::default() })
     }
 
     /// Whether it is plain that there is no rule.

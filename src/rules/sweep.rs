@@ -8,10 +8,13 @@
 //! - A pattern that has no live split and can give birth to none is not expanded.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use super::{Candidates, Measures, Plan};
-use crate::budget::Budget;
-use crate::search::{Bar, Filler, Leaders, Node, Occurrences, Visitor, explore_all, lay_out};
+use crate::budget::{Budget, Claim};
+use crate::search::{
+    Bar, Explored, Filler, Layout, Node, Occurrences, Search, Task, Visitor, explore, lay_out,
+};
 use crate::{Result, Share};
 
 type Whole = Node<dyn Occurrences>;
@@ -20,12 +23,24 @@ type Whole = Node<dyn Occurrences>;
 /// differ in any of these cannot make each other redundant, so each standing vouches for a result.
 pub type Standing = (u32, Share, u32, u32);
 
-/// The candidates of a plan, found on all threads.
-pub fn candidates(plan: &Plan, budget: &Budget) -> Result<Vec<Candidates>> {
-    let mut claim = budget.claim();
-    let layout = lay_out(&plan.corpus, plan.limits.min_support, &mut claim)?;
-    let leaders = plan.limits.top.map(Leaders::new);
-    explore_all(&*layout, || Sweep::new(plan, leaders.as_ref()), budget)
+impl Search for Plan {
+    const NAME: &'static str = "rules";
+    type Projection = dyn Occurrences;
+    type Found = Candidates;
+
+    fn lay_out(&self, claim: &mut Claim<'_>) -> Result<Box<dyn Layout<dyn Occurrences>>> {
+        lay_out(&self.corpus, self.limits.min_support, claim)
+    }
+
+    fn explore(
+        &self,
+        layout: &dyn Layout<dyn Occurrences>,
+        task: Task,
+        slice: Option<Duration>,
+        budget: &Budget,
+    ) -> Result<Explored<Candidates>> {
+        explore(layout, || Sweep::new(self), task, slice, budget)
+    }
 }
 
 /// A premise, as seen from a pattern that it is a prefix of.
@@ -55,7 +70,7 @@ struct Frame {
 }
 
 /// One thread's state.
-pub struct Sweep<'a> {
+struct Sweep<'a> {
     plan: &'a Plan,
     bar: Option<Bar<'a, Standing>>,
     /// One for the root and one for each event of the pattern.
@@ -106,11 +121,10 @@ impl Visitor<dyn Occurrences> for Sweep<'_> {
 }
 
 impl<'a> Sweep<'a> {
-    /// At the root.
-    pub fn new(plan: &'a Plan, leaders: Option<&'a Leaders<Standing>>) -> Self {
+    fn new(plan: &'a Plan) -> Self {
         let frames = vec![Frame { fertile: true, ..Frame::default() }];
         let (splits, fillers, found) = Default::default();
-        Self { plan, bar: leaders.map(Leaders::bar), frames, splits, fillers, found }
+        Self { plan, bar: plan.limits.top.map(|top| plan.leaders.bar(top)), frames, splits, fillers, found }
     }
 
     fn frame(&mut self) -> &mut Frame {

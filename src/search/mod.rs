@@ -15,6 +15,7 @@ mod rows;
 mod schedule;
 pub mod simd;
 mod top;
+mod venue;
 mod walk;
 
 pub use corpus::{Corpus, Selection};
@@ -23,6 +24,7 @@ pub(crate) use projection::tag;
 pub use projection::{Child, End, Filler, Layout, Occurrences, Projection, Step};
 pub(crate) use rows::with_symbol;
 pub use rows::{Symbol, Text};
-pub use schedule::{Explored, explore, explore_all};
+pub use schedule::{Explored, explore};
 pub use top::{Bar, Leaders, deepen};
+pub use venue::{Farm, Search, Shift, Site, Venue, settle};
 pub use walk::{Node, Task, Visitor};

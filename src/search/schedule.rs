@@ -30,16 +30,7 @@ impl<F> Explored<F> {
     }
 }
 
-/// Walks the whole tree on the current pool, with one visitor a thread.
-pub fn explore_all<P: Projection + ?Sized, V: Visitor<P>>(
-    layout: &dyn Layout<P>,
-    visitor: impl Fn() -> V + Sync,
-    budget: &Budget,
-) -> Result<Vec<V::Found>> {
-    Ok(explore(layout, visitor, Task::ALL, None, budget)?.in_order())
-}
-
-/// Walks a task on the current pool. After `slice`, the rest is returned as smaller tasks.
+/// Walks a task on the current pool, with one visitor a thread. After `slice`, the rest is returned as smaller tasks.
 pub fn explore<P: Projection + ?Sized, V: Visitor<P>>(
     layout: &dyn Layout<P>,
     visitor: impl Fn() -> V + Sync,

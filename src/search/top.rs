@@ -28,27 +28,28 @@ pub fn deepen<T>(
 
 /// The best distinct keys that any thread has offered. Each key must vouch for a result of its own.
 pub struct Leaders<K> {
-    wanted: usize,
     keys: Mutex<BTreeSet<K>>,
     /// Counts the changes of the last place.
     version: AtomicU64,
 }
 
-impl<K: Ord + Copy> Leaders<K> {
-    /// Room for `wanted` keys.
-    pub fn new(wanted: usize) -> Self {
-        Self { wanted, keys: Mutex::default(), version: AtomicU64::new(0) }
+impl<K> Default for Leaders<K> {
+    fn default() -> Self {
+        Self { keys: Mutex::default(), version: AtomicU64::new(0) }
     }
+}
 
-    /// One thread's view.
-    pub fn bar(&self) -> Bar<'_, K> {
-        Bar { leaders: self, version: 0, last: None }
+impl<K> Leaders<K> {
+    /// One thread's view of the best `wanted` keys.
+    pub fn bar(&self, wanted: usize) -> Bar<'_, K> {
+        Bar { leaders: self, wanted, version: 0, last: None }
     }
 }
 
 /// The key that a result must reach to matter.
 pub struct Bar<'a, K> {
     leaders: &'a Leaders<K>,
+    wanted: usize,
     version: u64,
     last: Option<K>,
 }
@@ -70,8 +71,8 @@ impl<K: Ord + Copy> Bar<'_, K> {
             return;
         }
         let mut keys = lock(&self.leaders.keys);
-        if keys.insert(key) && keys.len() >= self.leaders.wanted {
-            if keys.len() > self.leaders.wanted {
+        if keys.insert(key) && keys.len() >= self.wanted {
+            if keys.len() > self.wanted {
                 keys.pop_first();
             }
             self.leaders.version.fetch_add(1, Relaxed);

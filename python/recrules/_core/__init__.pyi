@@ -1,4 +1,5 @@
 from . import check as check
+from . import cluster as cluster
 from . import database as database
 from . import job as job
 from . import learn as learn

@@ -2,12 +2,14 @@
 
 import argparse
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
 from recrules._arguments import Label, Threshold
 from recrules.database import Database
+from recrules.errors import InputError
 
 
 def threshold(text: str) -> Threshold:
@@ -32,6 +34,25 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--progress", action=argparse.BooleanOptionalAction, help="show a bar (default: on a terminal)"
     )
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    """Declare the option of a command that can run on a cluster."""
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+
+
+@contextmanager
+def cluster(arguments: argparse.Namespace) -> Iterator[Any]:
+    """A client of the scheduler that was named, or None."""
+    if arguments.scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask; install recrules with its [dask] extra") from None
+    with Client(arguments.scheduler) as client:
+        yield client
 
 
 def limits(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::rules::Plan;
 use crate::rules::query::Side;
-use crate::search::{Corpus, Filler, Node, Occurrences, Visitor, explore_all, lay_out};
+use crate::search::{Corpus, Filler, Node, Occurrences, Task, Visitor, explore, lay_out};
 
 /// A theorem's test: whether a pattern, and all that grows from it, leads only to redundant rules.
 type Theorem = fn(&mut Node<dyn Occurrences>, &mut Vec<Filler>) -> bool;
@@ -51,7 +51,7 @@ fn grow(
     let mut claim = budget.claim();
     let layout = lay_out(corpus, min_support, &mut claim)?;
     let growth = || Growth { min_support, side, theorem, fillers: Vec::new(), found: Vec::new(), bytes: 0 };
-    Ok(PrefixTree::new(explore_all(&*layout, growth, budget)?.into_iter().flatten()))
+    Ok(PrefixTree::new(explore(&*layout, growth, Task::ALL, None, budget)?.in_order().into_iter().flatten()))
 }
 
 struct Growth<'a> {

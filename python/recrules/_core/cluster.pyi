@@ -1,0 +1,10 @@
+from typing import final
+
+from .job import Job
+
+@final
+class Site:
+    def __new__(cls, name: str, search: bytes, job: Job) -> Site: ...
+    def work(
+        self, task: tuple[list[int], int, int] | None, seconds: float, job: Job
+    ) -> tuple[bytes, list[tuple[list[int], int, int]]]: ...
