@@ -2,6 +2,7 @@
 
 mod labels;
 mod provenance;
+mod reshape;
 mod rows;
 
 use std::ops::Range;
@@ -36,7 +37,6 @@ pub struct Parts {
     /// Where each sequence ends in `events`.
     pub ends: Vec<u32>,
     /// In a database of itemsets: the items that share a set with the item before them.
-    /// A set holds no item twice.
     pub joined: Option<FixedBitSet>,
     /// When each event happened.
     pub times: Option<Times>,
@@ -47,7 +47,7 @@ pub struct Parts {
 /// Immutable sequences of events or of itemsets.
 ///
 /// The alphabet is sorted and holds only events that occur, so events compare as their names do and
-/// no result depends on the order of the input. The items of a set are sorted too.
+/// no result depends on the order of the input. The items of a set are sorted too, and distinct.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Database(Parts);
 
@@ -117,7 +117,7 @@ impl Database {
         let mut index = self.span(sequence).start;
         self.sequence(sequence).chunk_by(move |_, _| {
             index += 1;
-            self.0.joined.as_ref().is_some_and(|joined| joined[index])
+            self.0.is_joined(index)
         })
     }
 
@@ -187,6 +187,13 @@ impl Parts {
                 }
             }
             start = end;
+        }
+        let mut repeats = joined.ones().filter(|&at| self.events[at] == self.events[at - 1]).peekable();
+        if repeats.peek().is_some() {
+            let mut kept = FixedBitSet::with_capacity(self.events.len());
+            kept.extend(repeats);
+            kept.toggle_range(..);
+            *self = self.filter(&kept);
         }
     }
 }

@@ -13,6 +13,23 @@ pub enum Clock {
     Float,
 }
 
+impl Clock {
+    /// A float as a tick of [`Clock::Float`].
+    pub fn tick(time: f64) -> i64 {
+        // Adding zero turns -0 into 0, so that equal floats have equal ticks.
+        flip_negative((time + 0.0).to_bits().cast_signed())
+    }
+
+    /// The float that a tick of [`Clock::Float`] stands for.
+    pub fn float(tick: i64) -> f64 {
+        f64::from_bits(flip_negative(tick).cast_unsigned())
+    }
+}
+
+fn flip_negative(bits: i64) -> i64 {
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
 /// One time for each event.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Times {

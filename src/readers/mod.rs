@@ -1,5 +1,8 @@
 //! The formats that need Rust's speed, one file each.
 
+pub mod records;
 pub mod source;
+pub mod table;
 pub mod text;
+pub mod timestamps;
 pub mod traces;

@@ -18,6 +18,8 @@ pub const MAX_LINE: usize = 1 << 28;
 pub enum Layout {
     /// One sequence a line, split at white space.
     Lines,
+    /// As `Lines`, but only guessed: a marker of another layout is an error.
+    Unmarked,
     /// One sequence a line, in which `-1` ends an itemset and `-2` the sequence.
     Spmf,
     /// One event a line, with `--` between sequences.
@@ -30,23 +32,22 @@ pub fn read(paths: &[PathBuf], layout: Layout, budget: &Budget) -> Result<Databa
     let mut claim = budget.claim();
     budget.begin(paths.len() as u64);
     for path in paths {
-        let Source { name, bytes } = Source::open(path)?;
-        let (first_line, first_event) = (text.line, text.events.len());
-        text.sources.files.push((name.clone(), first_line));
+        let source = Source::open(path)?;
+        let (lines_before, first_event) = (text.line, text.events.len());
+        text.sources.files.push((source.name.clone(), lines_before));
         let mut spmf = SpmfItems::default();
-        let outcome = for_each_line(bytes, |line| {
-            match layout {
-                Layout::Lines => text.words(line)?,
-                Layout::Spmf => text.spmf(line, &mut spmf)?,
-                Layout::Texada => text.texada(line)?,
+        for_each_line(source, budget, |number, line| {
+            check_size(text.events.len().max(lines_before as usize + number as usize))?;
+            text.line = lines_before + number;
+            if number % 256 == 0 {
+                claim.resize(8 * text.events.len())?;
             }
-            check_size(text.events.len().max(text.line as usize + 1))?;
-            text.line += 1;
-            if text.line % 256 == 0 { claim.resize(8 * text.events.len()) } else { budget.check() }
-        });
-        outcome.map_err(|error| match error {
-            Error::Input(problem) => Error::at(&name, text.line - first_line + 1, problem),
-            other => other,
+            match layout {
+                Layout::Lines => text.words(line),
+                Layout::Unmarked => refuse_markers(line).and_then(|()| text.words(line)),
+                Layout::Spmf => text.spmf(line, &mut spmf),
+                Layout::Texada => text.texada(line),
+            }
         })?;
         text.end_if_open();
         if layout == Layout::Spmf {
@@ -57,15 +58,48 @@ pub fn read(paths: &[PathBuf], layout: Layout, budget: &Budget) -> Result<Databa
     text.finish()
 }
 
-/// Calls `each` with every line, which may end in LF, CRLF or CR.
-fn for_each_line(mut bytes: impl BufRead, mut each: impl FnMut(&str) -> Result<()>) -> Result<()> {
+fn refuse_markers(line: &str) -> Result<()> {
+    let (marker, format) = match memchr::memchr(b'-', line.as_bytes()) {
+        Some(_) if line.trim() == "--" => ("--", "texada"),
+        Some(_) if line.split_whitespace().any(|word| word == "-1") => ("-1", "spmf"),
+        _ => return Ok(()),
+    };
+    Err(Error::Input(format!(
+        "{marker} may be an event or a separator; choose 'lines' or '{format}' with format= (--format)"
+    )))
+}
+
+/// Calls `each` with the number and text of every line, and puts the file and line before any complaint.
+pub(super) fn for_each_line(
+    Source { name, bytes }: Source,
+    budget: &Budget,
+    mut each: impl FnMut(u32, &str) -> Result<()>,
+) -> Result<()> {
+    let mut number = 1;
+    let outcome = split_lines(bytes, |line| {
+        budget.check()?;
+        check_size(number as usize)?;
+        each(number, line)?;
+        number += 1;
+        Ok(())
+    });
+    outcome.map_err(|error| match error {
+        Error::Input(problem) => Error::at(&name, number, problem),
+        other => other,
+    })
+}
+
+/// Lines may end in LF, CRLF or CR.
+fn split_lines(mut bytes: impl BufRead, mut each: impl FnMut(&str) -> Result<()>) -> Result<()> {
     let mut emit = |line: &[u8]| match str::from_utf8(line) {
         Ok(text) if memchr::memchr(0, line).is_none() => each(text),
         _ => Err(Error::Input("this is not UTF-8 text; save the file as UTF-8".into())),
     };
     let (mut unfinished, mut after_return) = (Vec::new(), false);
     loop {
-        let block = bytes.fill_buf().map_err(|error| Error::Input(format!("cannot read on: {error}")))?;
+        let block = bytes
+            .fill_buf()
+            .map_err(|error| Error::Input(format!("the file is cut short or damaged ({error})")))?;
         if block.is_empty() {
             return if unfinished.is_empty() { Ok(()) } else { emit(&unfinished) };
         }
@@ -99,7 +133,7 @@ struct Text {
     /// The time marks of the events that have one.
     ticks: Vec<i64>,
     sources: Sources,
-    /// The lines before the current one, in all files.
+    /// The current line, numbered on across files.
     line: u32,
 }
 
@@ -107,7 +141,7 @@ impl Text {
     #[inline]
     fn push(&mut self, event: Event) {
         self.events.push(event);
-        self.sources.lines.push(self.line + 1);
+        self.sources.lines.push(self.line);
     }
 
     fn end_sequence(&mut self) {
