@@ -2,8 +2,9 @@
 
 A small stock-keeping service works through a queue of jobs, on real files, locks and a SQLite database.
 `sys.setprofile` notes its calls to the standard library, and SQLite reports each statement that it runs.
-One job makes one trace. The first batch comes from `Service`, and the second from `Rewrite`, a later version
-with three bugs. The jobs are drawn from a seed, so recording again gives the same files.
+A job has up to three steps, and makes one trace. The first batch comes from `Service`, and like a test suite
+it is full of bad input. The second comes from `Rewrite`, a later version with three bugs that only bad input
+reaches. The jobs are drawn from a seed, so recording again gives the same files.
 """
 
 import argparse
@@ -21,13 +22,14 @@ from pathlib import Path
 from queue import Queue
 from random import Random
 from types import FrameType
-from typing import Any
+from typing import Any, TypeAlias
 from zipfile import ZipFile
 
 EVENTS = {
     "Queue.get": "queue.get",
     "Queue.task_done": "queue.done",
     "Path.open": "file.open",
+    "TextIOWrapper.read": "file.read",
     "TextIOWrapper.readline": "file.read",
     "TextIOWrapper.write": "file.write",
     "TextIOWrapper.close": "file.close",
@@ -44,6 +46,8 @@ EVENTS = {
 }
 """The calls to record, by qualified name. SQL statements add `db.begin`, `db.insert` and so on."""
 
+Step: TypeAlias = Callable[[], None]
+
 PRODUCTS = ["bolt", "nut", "rivet", "screw", "washer"]
 HEADER = "product,quantity\n"
 
@@ -56,7 +60,7 @@ class Service:
 
     def __init__(self, folder: Path, on_statement: Callable[[str], None]) -> None:
         self.folder, self.on_statement = folder, on_statement
-        self.jobs: Queue[Callable[[], None]] = Queue()
+        self.jobs: Queue[list[Step]] = Queue()
         self.lock = threading.RLock()
         self.totals: dict[str, int] = {}  # a cache of the ledger, under the lock
         with closing(self.connect()) as db:
@@ -69,23 +73,28 @@ class Service:
         return db
 
     def work(self) -> None:
-        """Do the next job."""
-        job = self.jobs.get()
-        try:
-            job()
-        except (OSError, ValueError) as error:
-            log.warning("job failed: %s", error)
+        """Do every step of the next job."""
+        for step in self.jobs.get():
+            try:
+                step()
+            except (OSError, ValueError) as error:
+                log.warning("step failed: %s", error)
         self.jobs.task_done()
 
     def receive(self, delivery: Path) -> None:
-        """Add the rows of a delivery note to the ledger."""
+        """Enter a delivery note."""
         with closing(delivery.open()) as file:
             if file.readline() != HEADER:
                 raise ValueError("not a delivery note")
-            with closing(self.connect()) as db:
-                for line in iter(lambda: file.readline(), ""):
-                    db.execute("INSERT INTO ledger VALUES (?, ?)", line.strip().split(","))
-                db.commit()
+            text = file.read()
+        self.insert(text)
+
+    def insert(self, text: str) -> None:
+        """Add rows to the ledger, in one transaction."""
+        with closing(self.connect()) as db:
+            for line in text.splitlines():
+                db.execute("INSERT INTO ledger VALUES (?, ?)", line.split(","))
+            db.commit()
 
     def look_up(self, products: list[str]) -> None:
         """Bring the totals of some products into the cache."""
@@ -107,7 +116,7 @@ class Service:
         return int(total)
 
     def rename(self, names: list[tuple[str, str]]) -> None:
-        """Give products new names. An empty name ends the job, and the changes so far stand."""
+        """Give products new names. An empty name ends the step, and the changes so far stand."""
         with closing(self.connect()) as db:
             for old, new in names:
                 if not new:
@@ -115,9 +124,9 @@ class Service:
                     break
                 db.execute("UPDATE ledger SET product = ? WHERE product = ?", [new, old])
             db.commit()
-        self.forget()
 
     def forget(self) -> None:
+        """Empty the cache."""
         self.lock.acquire()
         self.totals.clear()
         self.lock.release()
@@ -153,10 +162,9 @@ class Rewrite(Service):
         file = delivery.open()
         if file.readline() != HEADER:
             raise ValueError("not a delivery note")  # Bug: the file stays open.
-        with closing(file), closing(self.connect()) as db:
-            for line in iter(lambda: file.readline(), ""):
-                db.execute("INSERT INTO ledger VALUES (?, ?)", line.strip().split(","))
-            db.commit()
+        text = file.read()
+        file.close()
+        self.insert(text)
 
     def look_up(self, products: list[str]) -> None:
         for product in products:
@@ -177,18 +185,20 @@ class Rewrite(Service):
                     return  # Bug: the changes so far are never committed.
                 db.execute("UPDATE ledger SET product = ? WHERE product = ?", [new, old])
             db.commit()
-        self.forget()
 
 
-def draw_job(service: Service, random: Random) -> Callable[[], None]:
-    """A job for the service. About one in ten has something wrong with its input."""
-    folder, is_bad = service.folder, random.random() < 0.1
+def draw_step(service: Service, random: Random, bad_share: float) -> Step:
+    """Something for the service to do, which with the chance `bad_share` has something wrong with its input."""
+    folder, is_bad = service.folder, random.random() < bad_share
     products = random.sample(PRODUCTS, random.randint(1, 3))
-    match random.choice(["receive", "look up", "rename", "report", "back up"]):
+    match random.choice(["receive", "sell", "look up", "rename", "report", "back up", "forget"]):
         case "receive":
             rows = "".join(f"{product},{random.randint(1, 99)}\n" for product in products)
-            (folder / "delivery.csv").write_text(("" if is_bad else HEADER) + rows)
-            return partial(service.receive, folder / "delivery.csv")
+            delivery = folder / f"delivery-{random.getrandbits(64):x}.csv"
+            delivery.write_text(("" if is_bad else HEADER) + rows)
+            return partial(service.receive, delivery)
+        case "sell":
+            return partial(service.insert, "".join(f"{product},-1\n" for product in products))
         case "look up":
             return partial(service.look_up, ["sprocket", *products[:2]] if is_bad else products)
         case "rename":
@@ -196,12 +206,15 @@ def draw_job(service: Service, random: Random) -> Callable[[], None]:
             return partial(service.rename, [*names, ("nut", "")] if is_bad else names)
         case "report":
             return partial(service.report, folder / "report.csv", random.randint(0, 4))
-        case _:
-            paths = [folder / "stock.db"] + [folder / "missing.csv"] * is_bad
+        case "back up":
+            files = random.sample(["stock.db", "delivery.csv"], random.randint(0, 2))
+            paths = [folder / name for name in (["missing.csv"] if is_bad else files)]
             return partial(service.back_up, paths, with_index=random.random() < 0.5)
+        case _:
+            return service.forget
 
 
-def record(version: type[Service], jobs: int, seed: int) -> Iterator[list[str]]:
+def record(version: type[Service], *, jobs: int, bad_share: float, seed: int) -> Iterator[list[str]]:
     """The trace of each job that this version of the service does."""
     trace: list[str] = []
 
@@ -226,7 +239,7 @@ def record(version: type[Service], jobs: int, seed: int) -> Iterator[list[str]]:
         opening_stock.write_text(HEADER + "".join(f"{product},100\n" for product in PRODUCTS))
         service.receive(opening_stock)
         for _ in range(jobs):
-            service.jobs.put(draw_job(service, random))
+            service.jobs.put([draw_step(service, random, bad_share) for _ in range(random.randint(1, 3))])
             trace.clear()
             sys.setprofile(on_call)
             try:
@@ -241,7 +254,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where to write sample.txt and faulty_sample.txt")
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    batches = {"sample.txt": record(Service, 400, seed=1), "faulty_sample.txt": record(Rewrite, 60, seed=7)}
+    batches = {
+        "sample.txt": record(Service, jobs=500, bad_share=0.3, seed=4),
+        "faulty_sample.txt": record(Rewrite, jobs=100, bad_share=0.04, seed=37),
+    }
     for name, traces in batches.items():
         (folder / name).write_text("".join(" ".join(trace) + "\n" for trace in traces), newline="\n")
 

@@ -92,7 +92,7 @@ def test_only_the_second_batch_has_faults():
         return Counter(a for trace in db.values() for a, b in PAIRS if trace.count(a) != trace.count(b))
 
     assert not faults(datasets.sample())
-    assert faults(datasets.faulty_sample()) == {"lock.acquire": 1, "file.open": 2, "db.begin": 1}
+    assert faults(datasets.faulty_sample()) == {"lock.acquire": 1, "file.open": 1, "db.begin": 1}
     assert set(datasets.faulty_sample().alphabet) <= set(datasets.sample().alphabet)
 
 

@@ -27,7 +27,7 @@ def sample() -> Database:
 
     >>> db = sample()
     >>> len(db), db[0][0]
-    (400, 'queue.get')
+    (500, 'queue.get')
     """
     return read(SAMPLE_PATH)
 
