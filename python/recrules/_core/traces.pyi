@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from recrules._core.database import Database
+from recrules._core.job import Job
+
+_Read: TypeAlias = tuple[Database, dict[str, int]]
+_Lists: TypeAlias = tuple[list[str], ...]
+
+def read_log(
+    paths: Sequence[str], job: Job, sequence: str, masks: Sequence[str], templates: _Lists | None
+) -> tuple[_Read, _Lists, list[str]]: ...
+def read_xes(paths: Sequence[str], job: Job, event: Sequence[str], lifecycle: Sequence[str]) -> _Read: ...
+def read_otlp(paths: Sequence[str], job: Job) -> _Read: ...
+def read_chrome(paths: Sequence[str], job: Job) -> _Read: ...
+def read_strace(paths: Sequence[str], job: Job, by_descriptor: bool) -> _Read: ...

@@ -1,0 +1,233 @@
+//! Where a line's header ends and its message begins.
+//!
+//! A header is made of a time, a level, and what loggers put around those two. Dropping a word of the
+//! message could merge two events, while keeping a word of the header only lengthens a name; so a field goes
+//! only if something that is surely header comes after it, and the first plain word ends the search.
+
+use std::ops::Range;
+
+use super::time::{self, Stamp};
+
+const MAX_FIELDS: usize = 16;
+
+/// A line's header.
+#[derive(Default)]
+pub struct Header {
+    /// Where the message starts.
+    pub end: usize,
+    pub stamp: Stamp,
+    /// Whether there is a time or a level.
+    pub is_found: bool,
+}
+
+/// The search through a line's fields.
+#[derive(Default)]
+struct Scan {
+    /// Where the time, the level and the last field that is surely header end, or 0.
+    time: usize,
+    level: usize,
+    end: usize,
+    /// Whether a name has been passed since `end`.
+    passed_name: bool,
+    has_logger: bool,
+}
+
+impl Header {
+    /// `ids` are the places of the sequence ids, which are variable whatever they look like.
+    pub fn of(line: &str, ids: &[Range<usize>]) -> Self {
+        let (mut scan, mut stamp, mut at) = (Scan::default(), Stamp::Unknown, 0);
+        for _ in 0..MAX_FIELDS {
+            let Range { start, end } = field(line, at);
+            if start == end {
+                break;
+            }
+            if let Some((found, end)) = (scan.time == 0).then(|| timestamp(line, start)).flatten() {
+                stamp = found;
+                at = syslog_end(line, end, found).unwrap_or(end);
+                (scan.time, scan.end, scan.passed_name) = (at, at, false);
+                continue;
+            }
+            let is_id = ids.iter().any(|id| id.start < end && start < id.end);
+            let Some(end) = scan.pass(line, start..end, is_id) else { break };
+            at = end;
+        }
+        // A line that says nothing else is named by its logger, or else by its level.
+        let core = scan.time.max(scan.level);
+        let end = if scan.end > core && has_word(&line[scan.end..], false) {
+            scan.end
+        } else if core == scan.time || has_word(&line[core..], true) {
+            core
+        } else {
+            scan.time
+        };
+        Self { end: field_start(line, end), stamp, is_found: core > 0 }
+    }
+}
+
+impl Scan {
+    /// Where the search goes on after this field, unless it ends here.
+    fn pass(&mut self, line: &str, Range { start, end }: Range<usize>, is_id: bool) -> Option<usize> {
+        let (text, is_found) = (&line[start..end], self.time > 0 || self.level > 0);
+        if let Some(length) = (self.level == 0 && !is_id).then(|| level(text, &line[end..])).flatten() {
+            (self.level, self.end, self.passed_name) = (start + length, start + length, false);
+            return Some(self.end);
+        }
+        let next = || &line[field(line, end)];
+        let is_variable = is_id || text.bytes().any(|byte| byte.is_ascii_digit());
+        let is_context = if text.starts_with('[') {
+            let is_blank = !text.bytes().any(|byte| byte.is_ascii_alphabetic());
+            self.passed_name |=
+                !(is_variable || is_blank || text.trim_matches(['[', ']', ' ', ':']) == "main");
+            true
+        } else if is_separator(text) {
+            true
+        } else if self.has_logger {
+            return None;
+        } else if self.level > 0 && !is_id && is_logger(text, next) {
+            (self.has_logger, self.passed_name) = (true, false);
+            true
+        } else if is_variable {
+            // glog ends its header with `file.go:12]`.
+            text.ends_with(']') && !text.contains('[')
+        } else if self.level == 0
+            && (text.contains('.') || is_separator(next()) || self.is_before_time(line, end))
+        {
+            self.passed_name = true;
+            false
+        } else {
+            return None;
+        };
+        if is_context && is_found && !self.passed_name {
+            self.end = end;
+        }
+        Some(end)
+    }
+
+    /// Access logs name the user before the time, and Docker Compose names the container.
+    fn is_before_time(&self, line: &str, end: usize) -> bool {
+        let next = field_start(line, end);
+        self.time == 0
+            && (line[end..next].contains('|') || line[next..].starts_with('['))
+            && timestamp(line, next).is_some()
+    }
+}
+
+fn is_gap(byte: u8) -> bool {
+    byte <= b' ' || byte == b'|'
+}
+
+fn field_start(line: &str, from: usize) -> usize {
+    from + line.as_bytes()[from..].iter().take_while(|&&byte| is_gap(byte)).count()
+}
+
+/// The next field: a word, or a group in square brackets.
+fn field(line: &str, from: usize) -> Range<usize> {
+    let start = field_start(line, from);
+    let rest = &line.as_bytes()[start..];
+    let length = match rest.starts_with(b"[").then(|| memchr::memchr(b']', rest)).flatten() {
+        Some(close) => close + rest[close..].iter().take_while(|byte| b"]:".contains(byte)).count(),
+        None => rest.iter().take_while(|&&byte| !is_gap(byte)).count(),
+    };
+    start..start + length
+}
+
+fn is_separator(text: &str) -> bool {
+    matches!(text, "-" | "--" | "---" | ":" | "::")
+}
+
+/// The time at `start`, bare, bracketed or as `time="..."`, and where it ends.
+fn timestamp(line: &str, start: usize) -> Option<(Stamp, usize)> {
+    let text = &line[start..];
+    let value =
+        ["time=", "ts=", "timestamp=", "t="].iter().find_map(|key| text.strip_prefix(key)).unwrap_or(text);
+    // BSD syslog on the wire starts with a priority: `<34>Oct 11`.
+    let priority = value.strip_prefix('<').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let value =
+        priority.and_then(|rest| rest.strip_prefix('>')).unwrap_or(value).trim_start_matches(['[', '(', '"']);
+    let (stamp, length) = time::parse(value.as_bytes())?;
+    let rest = &value[length..];
+    let after = rest.trim_start_matches([']', ')', '"', ':', ',', ';']);
+    let is_whole =
+        after.len() < rest.len() || after.bytes().next().is_none_or(|byte| is_gap(byte) || byte == b'[');
+    is_whole.then_some((stamp, line.len() - after.len()))
+}
+
+/// Where the host and program end that syslog puts after the time.
+fn syslog_end(line: &str, from: usize, stamp: Stamp) -> Option<usize> {
+    let host = field(line, from);
+    let tag = field(line, host.end);
+    if line.starts_with('<') && line.split_once(' ').is_some_and(|(version, _)| version.ends_with(">1")) {
+        // RFC 5424 goes on with a process, a message id and structured data.
+        return Some((0..3).fold(tag.end, |end, _| field(line, end).end));
+    }
+    let has_pid =
+        |field: &Range<usize>| line[field.clone()].ends_with("]:") && !line[field.start..].starts_with('[');
+    match stamp {
+        _ if level(&line[host.clone()], "").is_some() => None,
+        _ if has_pid(&tag) => Some(tag.end),
+        Stamp::Undated(_) if has_pid(&host) || line[tag].ends_with(':') => Some(host.end),
+        _ => None,
+    }
+}
+
+/// The length of the level that a field is, or starts with as in `INFO:root:ready`.
+fn level(field: &str, rest: &str) -> Option<usize> {
+    #[rustfmt::skip]
+    const LEVELS: [&str; 22] = [
+        "INFO", "WARN", "ERROR", "DEBUG", "WARNING", "TRACE", "FATAL", "CRITICAL", "NOTICE", "SEVERE", "FINE",
+        "FINER", "FINEST", "VERBOSE", "CRIT", "EMERG", "INF", "WRN", "ERR", "DBG", "FTL", "INFORMATION",
+    ];
+    let is_level = |word: &str| LEVELS.iter().any(|level| level.eq_ignore_ascii_case(word));
+    if field.starts_with(|first: char| first.is_ascii_digit()) {
+        return None;
+    }
+    if field.starts_with(['[', '<']) {
+        let word = field.trim_matches(['[', ']', '<', '>', ' ', ':']).rsplit(':').next()?;
+        return is_level(word).then_some(field.len());
+    }
+    let (word, after) = field.split_at(field.bytes().take_while(u8::is_ascii_alphabetic).count());
+    if let Some(value) = after.strip_prefix('=') {
+        return (matches!(word, "level" | "lvl" | "severity") && is_level(value.trim_matches('"')))
+            .then_some(field.len());
+    }
+    // In lower case, "error" and "debug" may well start a sentence.
+    let stands_out =
+        word.bytes().all(|byte| byte.is_ascii_uppercase()) || word == "info" || rest.starts_with(['\t', '|']);
+    match after.bytes().next() {
+        None if stands_out && is_level(word) => Some(word.len()),
+        Some(b':') if is_level(word) => Some(word.len() + 1),
+        Some(b'[') if stands_out && is_level(word) => Some(word.len()),
+        _ => None,
+    }
+}
+
+/// Whether a field is a qualified name that is set off from the message, or that names a Java class.
+fn is_logger<'a>(text: &str, next: impl Fn() -> &'a str) -> bool {
+    let Some(last) = text.trim_end_matches(':').rfind(['.', ':']).map(|dot| &text[dot + 1..]) else {
+        return false;
+    };
+    let is_class = text.starts_with(|first: char| first.is_ascii_lowercase())
+        && last.starts_with(|first: char| first.is_ascii_uppercase());
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && !text.bytes().any(|byte| matches!(byte, b'=' | b'/' | b'(' | b'"'))
+        && (text.ends_with(':')
+            || (is_class && text.contains('.'))
+            || is_separator(next())
+            || next().starts_with('['))
+}
+
+/// Whether the text has a word that masking would leave.
+fn has_word(text: &str, or_key: bool) -> bool {
+    text.split_ascii_whitespace().any(|word| {
+        let stem = word.bytes().take_while(|&byte| byte != b'=');
+        let (mut letters, mut length) = (0, 0);
+        for byte in stem {
+            if byte.is_ascii_digit() && word.is_ascii() {
+                return false;
+            }
+            letters += usize::from(byte.is_ascii_alphabetic() || !byte.is_ascii());
+            length += 1;
+        }
+        letters > 0 && (or_key || length == word.len())
+    })
+}

@@ -1,0 +1,336 @@
+//! Raw text logs. A regular expression finds the sequences of a line, and its message's template is the event.
+//!
+//! A line loses its [`header`], and what is plainly variable in the rest is masked, which leaves its
+//! [`shape`]. Both steps look at that line alone. Shapes that differ only in a name are then merged by
+//! [`cluster`] into general [`templates`]. An event is the first template that matches the shape, or else
+//! the shape itself, in training and ever after: that is why frozen templates reproduce a reading.
+
+mod cluster;
+mod header;
+mod shape;
+mod templates;
+mod time;
+mod words;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use memchr::memchr;
+use regex::{CaptureLocations, Regex};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use self::header::Header;
+pub use self::templates::Frozen;
+use self::templates::Templates;
+use self::time::Stamp;
+use super::blocks::{self, Block, Syntax};
+use super::{Reading, Table, json, range_in};
+use crate::budget::Budget;
+use crate::database::{Clock, Labels};
+use crate::{Error, Result};
+
+/// Shapes are merged once this many have gathered, so that memory does not follow the variety of the text.
+const POOL: usize = 1 << 16;
+
+const NO_ID: &str = "lines without an id";
+
+const SYNTAX: Syntax = Syntax {
+    split: |text, last| {
+        let starts_record = |line: &[u8]| !may_continue(&String::from_utf8_lossy(line), true, || true);
+        Ok(blocks::split_lines(text, last, starts_record))
+    },
+    ..blocks::LINES
+};
+
+/// A log that has been read.
+pub struct Log {
+    /// Its sequences.
+    pub reading: Reading,
+    /// The templates that read other logs the same way.
+    pub frozen: Frozen,
+    /// The events that were seen too rarely to be sure that their names hold no secret.
+    pub private: Vec<String>,
+}
+
+/// Reads logs. `sequence` finds ids, and whatever `masks` match is variable. Equal ids merge across files.
+pub fn read(
+    paths: &[PathBuf],
+    sequence: &str,
+    masks: &[String],
+    frozen: Option<Frozen>,
+    budget: &Budget,
+) -> Result<Log> {
+    let mut parser = Parser::new(sequence, masks)?;
+    let mut templates = frozen.as_ref().map_or_else(Templates::default, Templates::thaw);
+    let (mut table, mut claim) = (Table::default(), budget.claim());
+    let (mut pool, mut timeline) = (POOL, time::Timeline::default());
+    let parse = move |block: &Block| parser.parse(block);
+    let files = blocks::read(paths, &SYNTAX, budget, parse, |block, (shapes, stamps)| {
+        let events = shapes.alphabet.iter().map(|shape| match table.alphabet.find(shape.text) {
+            Some(event) => Ok(event),
+            None => table.alphabet.intern(templates.name(shape.text)),
+        });
+        let events = events.collect::<Result<Vec<_>>>()?;
+        table.append_as(&shapes, &events)?;
+        timeline.extend(&stamps, block.last, &mut table.ticks);
+        if table.alphabet.len() >= pool {
+            merge_shapes(&mut table, &mut templates, budget)?;
+            pool = POOL.max(2 * table.alphabet.len());
+        }
+        table.charge(&mut claim)
+    })?;
+    if table.events.is_empty() && table.skipped.0.contains_key(NO_ID) {
+        return Err(Error::Input(format!(
+            "sequence='{sequence}' finds an id on no line of {}; give a regular expression that matches the id",
+            if let [(name, _)] = &*files { name } else { "the files" }
+        )));
+    }
+    merge_shapes(&mut table, &mut templates, budget)?;
+
+    let is_shared = find_shared(&table);
+    let names = table.alphabet.iter().map(|name| name.text).zip(is_shared);
+    let (public, private): (Vec<_>, Vec<_>) =
+        names.partition(|&(name, shared)| templates.is_public(name, shared));
+    let [public, private] =
+        [public, private].map(|names| names.into_iter().map(|(name, _)| name.to_owned()).collect::<Vec<_>>());
+    let frozen = frozen.unwrap_or_else(|| templates.freeze(public, &private));
+    if let Some(order) = timeline.take_undated(&mut table.ticks).filter(|_| paths.len() > 1) {
+        table.sort_by(order, budget)?;
+    }
+    Ok(Log { reading: table.finish(files, Clock::Utc, budget)?, frozen, private })
+}
+
+/// Learns general templates from the shapes that have none, and renames their events.
+fn merge_shapes(table: &mut Table, templates: &mut Templates, budget: &Budget) -> Result<()> {
+    let mut counts = vec![0; table.alphabet.len()];
+    for &event in &table.events {
+        counts[event as usize] += 1;
+    }
+    let shapes = table.alphabet.iter().map(|shape| shape.text).zip(counts);
+    let general = cluster::generalise(shapes.filter(|(shape, _)| templates.find(shape).is_none()), budget)?;
+    if general.is_empty() {
+        return Ok(());
+    }
+    for template in &general {
+        templates.learn(template);
+    }
+    let mut alphabet = Labels::default();
+    let rename = |shape| budget.check().and_then(|()| alphabet.intern(templates.name(shape)));
+    let renamed = table.alphabet.iter().map(|shape| shape.text).map(rename).collect::<Result<Vec<_>>>()?;
+    for event in &mut table.events {
+        *event = renamed[*event as usize];
+    }
+    table.alphabet = alphabet;
+    Ok(())
+}
+
+/// For each event, whether it is on two lines, of two sequences if there are two.
+fn find_shared(table: &Table) -> Vec<bool> {
+    let (mut firsts, mut is_shared) = (vec![None; table.alphabet.len()], vec![false; table.alphabet.len()]);
+    for ((&event, &sequence), &line) in table.events.iter().zip(&table.sequences).zip(&table.lines) {
+        let first = *firsts[event as usize].get_or_insert((line, sequence));
+        is_shared[event as usize] |= first.0 != line && (first.1 != sequence || table.ids.len() == 1);
+    }
+    is_shared
+}
+
+/// Whether a line belongs to the message above it, which may be in a stack trace already or have a header.
+fn may_continue(line: &str, in_trace: bool, has_header: impl Fn() -> bool) -> bool {
+    const FRAMES: [&str; 4] = ["at ", "File \"", "... ", "Suppressed: "];
+    const LINKS: [&str; 4] = ["Caused by:", "Traceback (", "During handling of", "The above exception"];
+    let text = line.trim_ascii_start();
+    let continues = if text.len() < line.len() {
+        in_trace || FRAMES.iter().any(|frame| text.starts_with(frame)) || has_header()
+    } else if text.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        let class = text.split([':', ' ']).next().unwrap_or_default();
+        let is_thrown = ["Exception", "Error", "Throwable"]
+            .iter()
+            .any(|kind| class.len() > kind.len() && class.ends_with(kind));
+        LINKS.iter().any(|link| text.starts_with(link))
+            || (is_thrown && (in_trace || class.contains('.') || has_header()))
+    } else {
+        text.is_empty()
+    };
+    continues && !Header::of(text, &[]).is_found
+}
+
+/// The members of a JSON line that say what happened, and when.
+#[derive(Deserialize)]
+struct Members<'a> {
+    #[serde(borrow, alias = "event_type", alias = "eventName")]
+    event: Option<&'a RawValue>,
+    #[serde(alias = "op", alias = "operation")]
+    action: Option<&'a RawValue>,
+    #[serde(
+        alias = "message",
+        alias = "Message",
+        alias = "MESSAGE",
+        alias = "@m",
+        alias = "@mt",
+        alias = "log"
+    )]
+    msg: Option<&'a RawValue>,
+    #[serde(alias = "ts", alias = "timestamp", alias = "@timestamp", alias = "@t", alias = "asctime")]
+    time: Option<&'a RawValue>,
+}
+
+/// Turns a block into rows whose events are shapes. Each thread has its own.
+#[derive(Clone)]
+struct Parser {
+    sequence: Regex,
+    /// The groups of `sequence` that may hold the id.
+    groups: Range<usize>,
+    locations: CaptureLocations,
+    masks: Vec<Regex>,
+    /// The ids in the current line, and then its masked parts too.
+    spans: Vec<Range<usize>>,
+    message: String,
+    shape: String,
+}
+
+/// A line and those that continue it.
+#[derive(Default)]
+struct Record<'a> {
+    head: Cow<'a, str>,
+    line: u32,
+    /// The ids in `head`.
+    spans: Vec<Range<usize>>,
+    sequences: Vec<u32>,
+    in_trace: bool,
+}
+
+impl Parser {
+    fn new(sequence: &str, masks: &[String]) -> Result<Self> {
+        let sequence = compile(sequence, "sequence")?;
+        let named = sequence.capture_names().position(|name| name == Some("id"));
+        let groups = match (named, sequence.captures_len()) {
+            (Some(group), _) => group..group + 1,
+            (None, count) => 1..count,
+        };
+        let masks = masks.iter().map(|mask| compile(mask, "masks")).collect::<Result<_>>()?;
+        let (locations, message, shape) = (sequence.capture_locations(), String::new(), String::new());
+        Ok(Self { sequence, groups, locations, masks, spans: Vec::new(), message, shape })
+    }
+
+    fn parse(&mut self, block: &Block) -> Result<(Table, Vec<Stamp>)> {
+        static COLOUR: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[mK]").expect("it is valid"));
+        let is_coloured = memchr(0x1b, block.text.as_bytes()).is_some();
+        let (mut table, mut stamps, mut record) = (Table::default(), Vec::new(), Record::default());
+        let mut continuations = 0;
+        for (text, line) in block.lines().filter(|(text, _)| !text.is_empty()) {
+            let text = if is_coloured { COLOUR.replace_all(text, "") } else { text.into() };
+            let has_header = || Header::of(&record.head, &record.spans).is_found;
+            let continues = record.line > 0 && may_continue(&text, record.in_trace, has_header);
+            if !continues {
+                self.add(&mut record, &mut table, &mut stamps)?;
+            }
+            self.find_ids(&text);
+            for id in self.spans.iter().map(|span| &text[span.clone()]) {
+                if !id.is_ascii() && id.contains(char::REPLACEMENT_CHARACTER) {
+                    return Err(block.error(line, "an id is not UTF-8; save the file as UTF-8"));
+                }
+                record.sequences.push(table.ids.intern(id)?);
+            }
+            record.in_trace = continues;
+            if continues {
+                continuations += 1;
+            } else {
+                (record.head, record.line) = (text, line);
+                std::mem::swap(&mut record.spans, &mut self.spans);
+            }
+        }
+        self.add(&mut record, &mut table, &mut stamps)?;
+        table.skipped.add("lines that continue a message", continuations);
+        Ok((table, stamps))
+    }
+
+    fn find_ids(&mut self, line: &str) {
+        self.spans.clear();
+        if self.groups.is_empty() {
+            return self.spans.extend(matches(&self.sequence, line));
+        }
+        let mut from = 0;
+        while from < line.len()
+            && let Some(whole) = self.sequence.captures_read_at(&mut self.locations, line, from)
+        {
+            let mut groups = self.groups.clone().filter_map(|group| self.locations.get(group));
+            self.spans.extend(groups.find(|(start, end)| start < end).map(|(start, end)| start..end));
+            from = line.ceil_char_boundary(whole.end() + usize::from(whole.is_empty()));
+        }
+    }
+
+    /// Adds a row for each sequence that the record names.
+    fn add(&mut self, record: &mut Record<'_>, table: &mut Table, stamps: &mut Vec<Stamp>) -> Result<()> {
+        if record.sequences.is_empty() {
+            table.skipped.add(NO_ID, (record.line > 0).into());
+            return Ok(());
+        }
+        let stamp = self.read_message(&record.head, &mut record.spans);
+        shape::write(&self.message, &mut self.shape);
+        let event = table.alphabet.intern(&*self.shape)?;
+        record.sequences.sort_unstable();
+        record.sequences.dedup();
+        for sequence in record.sequences.drain(..) {
+            table.push(sequence, event, record.line, None);
+            stamps.push(stamp);
+        }
+        Ok(())
+    }
+
+    /// Leaves the line's message in `self.message`, with a digit in place of each id and masked part.
+    fn read_message(&mut self, line: &str, spans: &mut Vec<Range<usize>>) -> Stamp {
+        let Header { end, mut stamp, .. } = Header::of(line, spans);
+        if !self.masks.is_empty() {
+            spans.extend(self.masks.iter().flat_map(|mask| matches(mask, line)));
+            spans.sort_unstable_by_key(|span| span.start);
+        }
+        self.message.clear();
+        if line[end..].starts_with('{')
+            && let Ok(Members { event, action, msg, time }) = serde_json::from_str(&line[end..])
+        {
+            stamp = time.map_or(stamp, |time| time::of_value(&json::text(time)));
+            for value in
+                [event, action, msg].into_iter().flatten().filter(|value| value.get().starts_with('"'))
+            {
+                self.shape.clear();
+                blank(line, range_in(line, value.get()), spans, &mut self.shape);
+                let text = serde_json::from_str::<String>(&self.shape);
+                let text = text.as_deref().unwrap_or(&self.shape).lines().next().unwrap_or_default();
+                self.message.extend([&text[Header::of(text, &[]).end..], " "]);
+            }
+        }
+        if self.message.is_empty() {
+            blank(line, end..line.len(), spans, &mut self.message);
+        }
+        stamp
+    }
+}
+
+/// Copies a part of the line, with a digit in place of each of the sorted `spans`.
+fn blank(line: &str, Range { mut start, end }: Range<usize>, spans: &[Range<usize>], copy: &mut String) {
+    for span in spans {
+        if span.end > start && span.start < end {
+            copy.extend([&line[start..span.start.max(start)], "0"]);
+            start = span.end.min(end);
+        }
+    }
+    copy.push_str(&line[start..end]);
+}
+
+fn matches(regex: &Regex, line: &str) -> impl Iterator<Item = Range<usize>> {
+    regex.find_iter(line).map(|found| found.range()).filter(|range| !range.is_empty())
+}
+
+fn compile(pattern: &str, option: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let fix =
+            if cause.contains("look-") { "put the id in a group, as in user=(\\w+)" } else { "correct it" };
+        Error::Input(format!("{option}='{pattern}' is not a usable regular expression ({cause}); {fix}"))
+    })
+}
