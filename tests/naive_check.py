@@ -11,7 +11,11 @@ def contains(sequence, pattern):
 
 
 def occurrences(sequence, pattern):
-    return [at for at, event in enumerate(sequence) if event == pattern[-1] and contains(sequence[:at], pattern[:-1])]
+    return [
+        at
+        for at, event in enumerate(sequence)
+        if event == pattern[-1] and contains(sequence[:at], pattern[:-1])
+    ]
 
 
 def looks_back(rule):
@@ -52,7 +56,14 @@ def measures(rule, sequences):
         premise, consequent, events = upright(rule, sequence)
         wholes = len(occurrences(events, premise + consequent))
         triggered, broken = judge(rule, sequence)
-        own = wholes > 0, wholes, triggered - len(broken), triggered, triggered > 0 and not broken, triggered > 0
+        own = (
+            wholes > 0,
+            wholes,
+            triggered - len(broken),
+            triggered,
+            triggered > 0 and not broken,
+            triggered > 0,
+        )
         totals = [total + part for total, part in zip(totals, own, strict=True)]
     return tuple(totals)
 

@@ -24,3 +24,11 @@ def revealed(names: tuple[Label, ...], events: Iterable[Label]) -> tuple[Label, 
         return names
     by_digest: dict[Label, Label] = {digest(event): event for event in events}
     return tuple(by_digest.get(name, name) for name in names)
+
+
+def unseen(events: Iterable[Label], known: Iterable[Label] | None) -> list[int]:
+    """The places of the `events` that `known`, if given, has neither by name nor by digest."""
+    if known is None:
+        return []
+    texts = set(map(str, known))
+    return [at for at, event in enumerate(events) if str(event) not in texts and digest(event) not in texts]

@@ -38,7 +38,9 @@ Column = NDArray[Any] | Coded | Lists | Taken
 
 def to_pandas(columns: Mapping[str, Column]) -> Any:
     """A pandas frame. Lists are tuples, so that it can be grouped and joined by them."""
-    return _library("pandas").DataFrame({name: _array(column) for name, column in columns.items()}, copy=False)
+    return _library("pandas").DataFrame(
+        {name: _array(column) for name, column in columns.items()}, copy=False
+    )
 
 
 def to_polars(columns: Mapping[str, Column]) -> Any:

@@ -15,7 +15,14 @@ from recrules.ruleset import RuleSet
 
 VERSION = 1
 
-_SECTIONS = {"version": int, "parameters": dict, "note": str, "rules": list, "known_events": list, "reader": dict}
+_SECTIONS = {
+    "version": int,
+    "parameters": dict,
+    "note": str,
+    "rules": list,
+    "known_events": list,
+    "reader": dict,
+}
 _JSON_NAMES = {int: "a whole number", dict: "an object", str: "a string", list: "a list"}
 _RULE_KEYS = ("kind", "premise", "consequent", *MEASURES, *OBEDIENCE, "violated_in")
 
@@ -37,12 +44,14 @@ def save(rules: RuleSet, path: StrPath) -> None:
         sections["parameters"] = [encoded(dict(rules.parameters), 2)]
     if note:
         sections["note"] = [encoded(note)]
-    sections["rules"] = _lines(_rule_lines(rules, tuple(map(encoded, rules._alphabet))))
+    sections["rules"] = listed(_rule_lines(rules, tuple(map(encoded, rules._alphabet))))
     if rules._known is not None:
         # Sorted as they are written, so that a digest's place says nothing of its name.
-        sections["known_events"] = _lines(sorted(set(map(encoded, rules._known))))
+        sections["known_events"] = listed(sorted(set(map(encoded, rules._known))))
     if rules._recipe:
-        sections["reader"] = [json.dumps(dict(rules._recipe), ensure_ascii=False, indent=2).replace("\n", "\n  ")]
+        sections["reader"] = [
+            json.dumps(dict(rules._recipe), ensure_ascii=False, indent=2).replace("\n", "\n  ")
+        ]
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         for number, (name, parts) in enumerate(sections.items()):
             file.write(f'{"," if number else "{"}\n  "{name}": ')
@@ -58,7 +67,8 @@ def _hidden(value: Any, digests: dict[str, str]) -> Any:
     return digests.get(value, value) if isinstance(value, str) else value
 
 
-def _lines(items: Iterable[str]) -> Iterator[str]:
+def listed(items: Iterable[str]) -> Iterator[str]:
+    """A JSON list of these encoded items, one a line, as the value of a top-level key."""
     before = "["
     for item in items:
         yield f"{before}\n    {item}"
@@ -71,7 +81,9 @@ def _rule_lines(rules: RuleSet, names: tuple[str, ...]) -> Iterator[str]:
     rows: Iterator[Any] = rules._rows(names)
     trained = rules._with(rules._training)._rows(names)
     for (kind, premise, consequent, measures, obedience), (*_, sequences) in zip(rows, trained, strict=True):
-        line = f'{{"kind": "{kind}", "premise": [{", ".join(premise)}], "consequent": [{", ".join(consequent)}]'
+        line = (
+            f'{{"kind": "{kind}", "premise": [{", ".join(premise)}], "consequent": [{", ".join(consequent)}]'
+        )
         if measures and measures[3]:
             line += forms[0] % measures
             if obedience and obedience[1]:
@@ -121,7 +133,7 @@ def _check_sections(document: Any) -> None:
         raise InputError('this is not a rule file, which is an object with "version" and "rules"')
     if document["version"] != VERSION:
         raise InputError(
-            f"the file has version {document['version']!r} and this recrules reads version {VERSION}; upgrade it"
+            f"it has version {document['version']!r}, and this recrules reads {VERSION}; upgrade recrules"
         )
     for name, value in document.items():
         kind = _SECTIONS[_arguments.choice(name, "a key of the file", list(_SECTIONS))]
@@ -143,7 +155,9 @@ def _row(entry: Any) -> tuple[Row, tuple[int, ...] | None]:
     sequences = obedience
     if "violated_in" in entry:
         pair = entry["violated_in"]
-        violating, triggering = _counts(pair if isinstance(pair, list) and len(pair) == 2 else [None], "violated_in")
+        violating, triggering = _counts(
+            pair if isinstance(pair, list) and len(pair) == 2 else [None], "violated_in"
+        )
         sequences = triggering - violating, triggering
     return (rule.kind, rule.premise, rule.consequent, measures, obedience), sequences
 

@@ -56,7 +56,10 @@ class Sheet(NamedTuple):
                     longest = max(longest, max(map(len, part.split(b"\n"))) + 1)
                 yield part
 
-        with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as sql:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            duckdb.connect(config={"temp_directory": folder}) as sql,
+        ):
             text = Path(folder, "rows.tsv")
             with text.open("wb") as stream:
                 Sheet(self.columns, rows).write(stream)

@@ -53,7 +53,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, width: int, c
     lines = []
     for *numbers, text in cells:
         parts = textwrap.wrap(
-            text[: 8 * room], room, max_lines=6, placeholder=" …", subsequent_indent="  ", break_on_hyphens=False
+            text[: 8 * room],
+            room,
+            max_lines=6,
+            placeholder=" …",
+            subsequent_indent="  ",
+            break_on_hyphens=False,
         )
         start = "".join(f"{number:>{size}}  " for number, size in zip(numbers, widths, strict=True))
         lines.append(start + ("\n" + " " * indent).join(parts))

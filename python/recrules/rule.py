@@ -68,7 +68,9 @@ class Rule:
         _arguments.choice(kind, "kind", KINDS)
         first, second = _side(premise, "premise"), _side(consequent, "consequent")
         if kind.startswith("paired") and (len(first + second) > 2 or str(first[0]) == str(second[0])):
-            raise InputError(f"a {kind} rule takes two different events, one a side, not {first} and {second}")
+            raise InputError(
+                f"a {kind} rule takes two different events, one a side, not {first} and {second}"
+            )
         self._row, self._database = (kind, first, second, None, None), None
 
     @classmethod
@@ -144,7 +146,7 @@ class Rule:
 
     @property
     def lift(self) -> float | None:
-        """See `RuleSet.lift`, which is faster for many rules. Each use reads the rule's data, if it has any."""
+        """See `RuleSet.lift`, which is faster for many rules. Each use scans the rule's data."""
         if self._database is None:
             return None
         part, whole = self._alone()._column("lift").ratio(0)

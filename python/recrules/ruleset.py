@@ -14,7 +14,7 @@ from recrules import _arguments, _core, _sheets, _text
 from recrules._arguments import Label, Threshold
 from recrules._core.rules import Column, RuleTable
 from recrules._files import StrPath, replacing
-from recrules._job import running
+from recrules._job import Job, running
 from recrules.database import Database, Sequences, as_database
 from recrules.errors import InputError
 from recrules.rule import KINDS, MEASURES, OBEDIENCE, Row, Rule
@@ -80,7 +80,9 @@ class RuleSet(Sequence[Rule]):
             self._recipe = self._database._recipe
 
     @classmethod
-    def _found(cls, table: RuleTable, database: Database, parameters: Mapping[str, Any], note: str = "") -> Self:
+    def _found(
+        cls, table: RuleTable, database: Database, parameters: Mapping[str, Any], note: str = ""
+    ) -> Self:
         """The result of a search in `database`."""
         rules = cls.__new__(cls)
         rules._table, rules._database, rules.parameters, rules.note = table, database, parameters, note
@@ -108,11 +110,16 @@ class RuleSet(Sequence[Rule]):
     @cached_property
     def _training(self) -> RuleTable:
         """The rules with the sequences that obeyed them, which the gate needs and `mine` does not count."""
-        table = self._table
-        if self._database is None or not table.lacks_obedience:
-            return table
+        if self._database is None or not self._table.lacks_obedience:
+            return self._table
         with running("measuring") as job:
-            return _core.check.measure(table, self._database._native, job)
+            return self._trained(job)
+
+    def _trained(self, job: Job) -> RuleTable:
+        """`_training`, with any work that it takes done within `job`."""
+        if "_training" not in vars(self) and self._database is not None and self._table.lacks_obedience:
+            self._training = _core.check.measure(self._table, self._database._native, job)
+        return self._training
 
     def _data(self, data: Sequences | StrPath | None) -> Database:
         """`data` as a database, or by default the one that the rules were measured on."""
@@ -176,7 +183,9 @@ class RuleSet(Sequence[Rule]):
         return place % len(self)
 
     def __contains__(self, rule: object) -> bool:
-        return isinstance(rule, Rule) and any(self[at] == rule for at in self._table.find(rule._alone()._table))
+        return isinstance(rule, Rule) and any(
+            self[at] == rule for at in self._table.find(rule._alone()._table)
+        )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, RuleSet):
@@ -196,7 +205,8 @@ class RuleSet(Sequence[Rule]):
         return both
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_training": self._training, "_database": None}
+        state = {**vars(self), "_training": self._training}
+        return {name: value for name, value in state.items() if name not in ("_database", "_lift")}
 
     # Verbs
 
@@ -236,13 +246,17 @@ class RuleSet(Sequence[Rule]):
         for name, value in bounds.items():
             key = name[4:] + "_length" * (name[4:] in ("premise", "consequent"))
             if name[:4] not in ("min_", "max_") or key not in _KEYS:
-                raise InputError(f"filter has no {name}; a bound is min_ or max_ and one of {', '.join(_KEYS)}")
+                raise InputError(
+                    f"filter has no {name}; a bound is min_ or max_ and one of {', '.join(_KEYS)}"
+                )
             if value is not None:
                 at_least = name.startswith("min_")
                 bound = _ratio(self._bound(name, key, value), at_least)
                 places = self._column(key).bounded(places, bound, at_least)
         kept = self._take(places)
-        kept.note = kept.note or ("" if kept else f"none of {_text.counted(len(self), 'rule')} passed the filter")
+        kept.note = kept.note or (
+            "" if kept else f"none of {_text.counted(len(self), 'rule')} passed the filter"
+        )
         return kept
 
     def _bound(self, name: str, key: str, value: Threshold) -> Fraction:
@@ -251,7 +265,9 @@ class RuleSet(Sequence[Rule]):
         if key == "lift":
             if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < 2**32:
                 raise InputError(f"{name} must be a number such as 1.5, not {value!r}")
-            return 1 / _arguments.share(1 / value, name) if float(value) > 1 else _arguments.share(value, name)
+            return (
+                1 / _arguments.share(1 / value, name) if float(value) > 1 else _arguments.share(value, name)
+            )
         if value == 0 and type(value) is int:
             return Fraction(0)
         if key not in ("support", *OBEDIENCE):
@@ -322,9 +338,15 @@ class RuleSet(Sequence[Rule]):
         (0.5, 0.0)
         """
         db = self._read(data)
-        with running("measuring", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory) as job:
+        with running(
+            "measuring", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory
+        ) as job:
             rules = self._with(_core.check.measure(self._table_for(db), db._native, job))
-        rules._database, rules._private, rules._recipe = db, self._private | db._private, db._recipe or self._recipe
+        rules._database, rules._private, rules._recipe = (
+            db,
+            self._private | db._private,
+            db._recipe or self._recipe,
+        )
         rules._known = None if self._known is None else _union(self._known, db.alphabet)
         rules.parameters = {"call": "measure", "sequences": len(db), "of": self.parameters}
         rules.note = ""
@@ -371,7 +393,9 @@ class RuleSet(Sequence[Rule]):
         [[1], [-1], [0]]
         """
         db = self._data(data)
-        with running("checking", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory) as job:
+        with running(
+            "checking", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory
+        ) as job:
             cells = _core.check.verdicts(self._table_for(db), db._native, job)
         return cells.reshape(len(self), len(db)).T
 
@@ -397,12 +421,15 @@ class RuleSet(Sequence[Rule]):
         >>> report.ok, [(v.sequence_id, v.position) for v in report.violations]
         (False, [(1, 1)])
         """
-        from recrules.report import Report, gate_share
+        from recrules.report import Report
+        from recrules.violations import Checked
 
-        share = gate_share(max_violating)
+        share = None if max_violating is None else _arguments.share(max_violating, "max_violating")
         db = self._read(data)
-        with running("checking", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory) as job:
-            return Report._of(self, db, share, partial, job)
+        with running(
+            "checking", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory
+        ) as job:
+            return Report(Checked.of(self, db, partial, job), share, job)
 
     def monitor(self) -> Monitor:
         """A checker for events that arrive one at a time.
@@ -422,7 +449,10 @@ class RuleSet(Sequence[Rule]):
     def _measures(self) -> tuple[str, ...]:
         """The names of the measures that the table has."""
         table = self._table
-        return (*MEASURES, "confidence") * table.has_measures + (*OBEDIENCE, "reliability") * table.has_obedience
+        return (*MEASURES, "confidence") * table.has_measures + (
+            *OBEDIENCE,
+            "reliability",
+        ) * table.has_obedience
 
     def _frame_columns(self, lift: bool) -> dict[str, _frames.Column]:
         from recrules._frames import Coded, Lists
@@ -517,7 +547,9 @@ class RuleSet(Sequence[Rule]):
 
     def _describe(self, limit: int, *, width: int, colour: bool = False) -> str:
         """A count, and a table of at most `limit` rules."""
-        title = _text.counted(len(self), "rule") + (f", of which the first {limit}" if len(self) > limit else "")
+        title = _text.counted(len(self), "rule") + (
+            f", of which the first {limit}" if len(self) > limit else ""
+        )
         if not self:
             return title
         header = ["#", *[key for key in ("support", "confidence", "reliability") if key in self._measures()]]
@@ -525,7 +557,9 @@ class RuleSet(Sequence[Rule]):
         for place, rule in enumerate(self[:limit]):
             *_, measures, obedience = rule._row
             numbers = [f"{measures[0]:,}", _text.percent(*measures[2:])] if measures else []
-            rows.append([str(place), *numbers, *([_text.percent(*obedience)] if obedience else []), str(rule)])
+            rows.append(
+                [str(place), *numbers, *([_text.percent(*obedience)] if obedience else []), str(rule)]
+            )
         return f"{title}\n{_text.table([*header, 'rule'], rows, width=width, colour=colour)}"
 
     def __repr__(self) -> str:
@@ -549,7 +583,9 @@ class Comparison(NamedTuple):
     """The same rules in the same order, with their new numbers."""
 
     def __repr__(self) -> str:
-        lines = [f"{len(self.appeared):,} appeared, {len(self.vanished):,} vanished, {len(self.after):,} kept"]
+        lines = [
+            f"{len(self.appeared):,} appeared, {len(self.vanished):,} vanished, {len(self.after):,} kept"
+        ]
         for sign, rules in (("+", self.appeared), ("-", self.vanished)):
             lines += [f"{sign} {_text.clipped(str(rule), 200)}" for rule in rules[:10]]
             lines += [f"{sign} and {len(rules) - 10:,} more"] * (len(rules) > 10)

@@ -55,7 +55,7 @@ def write_rules(rules: RuleSet, arguments: argparse.Namespace) -> None:
     if arguments.output and Path(arguments.output).suffix.lower() == ".json":
         hidden = rules._private & {rules._alphabet[event] for event in rules._table.used()}
         if hidden:
-            note(f"{len(hidden):,} of the rules' events are rare enough to hold a secret, and are saved as digests")
+            note(f"rare events may hold a secret, so the rules name {len(hidden):,} by digest only")
 
 
 def write(result: Result, arguments: argparse.Namespace, noun: str) -> None:

@@ -33,6 +33,11 @@ impl Sheet {
         self.bytes.push(if self.csv { b',' } else { b'\t' });
     }
 
+    /// Cells without a value.
+    pub fn blanks(&mut self, count: usize) {
+        (0..count).for_each(|_| self.word(""));
+    }
+
     /// A whole number.
     pub fn count(&mut self, count: impl itoa::Integer) {
         self.word(itoa::Buffer::new().format(count));
@@ -89,6 +94,6 @@ impl Sheet {
 }
 
 /// A label as a JSON value.
-pub fn json(label: Label<'_>) -> String {
+fn json(label: Label<'_>) -> String {
     if label.is_int { label.text.to_owned() } else { serde_json::Value::from(label.text).to_string() }
 }

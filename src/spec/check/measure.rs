@@ -11,14 +11,14 @@ use crate::database::Database;
 use crate::rules::{Measures, Obedience, RuleTable};
 
 impl Gather for () {
-    fn extend(&mut self, (): Self) {}
+    fn absorb(&mut self, (): Self) {}
 }
 
 impl<T: Default + Send + std::ops::AddAssign, const N: usize> Gather for [T; N]
 where
     Self: Default,
 {
-    fn extend(&mut self, later: Self) {
+    fn absorb(&mut self, later: Self) {
         self.iter_mut().zip(later).for_each(|(sum, more)| *sum += more);
     }
 }
@@ -37,7 +37,7 @@ fn scan<T: Gather>(
 /// The same rules with their measures and obedience on `db`.
 pub fn measure(rules: &RuleTable, db: &Database, budget: &Budget) -> Result<RuleTable> {
     let (sums, _) = scan(rules, db, budget, false, |sums: &mut [Count; 3], trial| {
-        sums.extend([trial.counts.triggers, trial.counts.broken, trial.wholes()]);
+        sums.absorb([trial.counts.triggers, trial.counts.broken, trial.wholes()]);
     })?;
     let columns = sums.into_iter().map(|[triggers, broken, wholes]| {
         let measures = Measures {
@@ -63,7 +63,7 @@ pub fn violating(rules: &RuleTable, db: &Database, budget: &Budget) -> Result<Fi
 /// which its consequent is still to come.
 pub fn lift(rules: &RuleTable, db: &Database, budget: &Budget) -> Result<Vec<[u64; 2]>> {
     let (sums, _) = scan(rules, db, budget, true, |sums: &mut [u64; 3], trial| {
-        sums.extend([trial.counts.triggers.places, trial.counts.broken.places, trial.in_time()]);
+        sums.absorb([trial.counts.triggers.places, trial.counts.broken.places, trial.in_time()]);
     })?;
     let events = db.parts().events.len() as u64;
     Ok(sums

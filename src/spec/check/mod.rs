@@ -1,12 +1,25 @@
-//! Checking sequences against rules.
+//! Checking sequences against rules. Events match by their text.
 //!
-//! Everything here is one [`Scan`] with a different thing gathered. Events match by their text.
+//! Whole databases go through one scan over streams of bits, which counts violations without listing them.
+//! They are listed, and explained, only when somebody asks. The [`Monitor`] takes one event at a time.
 
 mod bits;
 mod block;
+mod cuts;
+mod explain;
+mod gate;
 mod measure;
+mod monitor;
+mod outcome;
+mod partition;
 mod scan;
 
 pub use block::Place;
+pub use cuts::cuts;
+pub use explain::{Explainer, Explanation, lines};
+pub use gate::{Finding, findings};
 pub use measure::{lift, measure, verdicts, violating};
-pub use scan::{ByDirection, Count, Scan};
+pub use monitor::{Monitor, State};
+pub use outcome::{Outcome, Tally};
+pub use partition::Partition;
+pub use scan::{ByDirection, Count};

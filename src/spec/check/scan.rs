@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::bits::{self, FULL, LANES, Row};
 use super::block::{Block, Place};
@@ -26,7 +27,7 @@ pub type ByDirection = [FixedBitSet; 2];
 /// What a scan gathers about one rule.
 pub trait Gather: Default + Send {
     /// Takes in what was gathered from later sequences.
-    fn extend(&mut self, later: Self);
+    fn absorb(&mut self, later: Self);
 }
 
 /// Rules to try on a database.
@@ -65,7 +66,8 @@ impl Scan<'_> {
         let batches = self.batches(BATCH_BYTES / (2 * tallest * size_of::<Row>()));
         let failed = Mutex::new([(); 2].map(|()| FixedBitSet::with_capacity(self.db.len())));
         let blank = |count| std::iter::repeat_with(T::default).take(count).collect::<Vec<_>>();
-        let share = blocks.len().div_ceil(rayon::current_num_threads() * 8).max(1);
+        let tasks = (rayon::current_num_threads() * 8).div_ceil(batches.len().max(1));
+        let share = blocks.len().div_ceil(tasks).max(1);
         budget.begin((blocks.len() * self.rules.len()) as u64);
 
         let on_blocks = |batch: &Batch, blocks: &[Block]| {
@@ -106,7 +108,7 @@ impl Scan<'_> {
             Ok(gathered)
         };
         let join = |mut earlier: Vec<T>, later: Vec<T>| {
-            earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.extend(later));
+            earlier.iter_mut().zip(later).for_each(|(earlier, later)| earlier.absorb(later));
             Ok(earlier)
         };
         let on_batch = |rules: &Vec<usize>| {
@@ -260,7 +262,7 @@ impl Streams {
 }
 
 /// A number of triggers, and of the sequences that hold them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Count {
     /// The positions.
     pub places: u64,
@@ -272,6 +274,14 @@ impl std::ops::AddAssign for Count {
     fn add_assign(&mut self, other: Self) {
         self.places += other.places;
         self.sequences += other.sequences;
+    }
+}
+
+impl std::iter::Sum for Count {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        let mut sum = Self::default();
+        counts.for_each(|count| sum += count);
+        sum
     }
 }
 
