@@ -95,11 +95,16 @@ impl Visitor<dyn Occurrences> for Sweep<'_> {
         self.inherit(whole, parent);
         self.measure(whole, parent);
         self.offer(whole);
-        if self.is_barren() || (whole.projection().counts_cheaply() && whole.children().is_empty()) {
+        if self.is_barren() {
+            return false;
+        }
+        let forced = self.force(whole);
+        // At a leaf there is nothing to prune, and the final filter is the cheaper way to drop a rule.
+        if whole.projection().counts_cheaply() && whole.children().is_empty() {
             return false;
         }
         self.prune(whole);
-        !self.is_barren() && !whole.children().is_empty() && self.breed(whole)
+        !self.is_barren() && !whole.children().is_empty() && self.breed(whole, forced)
     }
 
     fn leave(&mut self, whole: &mut Whole) {
@@ -179,7 +184,7 @@ impl<'a> Sweep<'a> {
         let Frame { first, support, .. } = *self.frame();
         if let Some(unsettled) = self.splits[first..].iter().position(|split| split.satisfied > support) {
             let mut splits = &mut self.splits[first + unsettled..];
-            whole.projection().satisfied(&mut |at, satisfied| {
+            self.frame().instances = whole.projection().satisfied(&mut |at, satisfied| {
                 let Some(split) = splits.last_mut().filter(|split| split.at == at) else {
                     return ControlFlow::Continue(());
                 };
@@ -205,35 +210,68 @@ impl<'a> Sweep<'a> {
     fn prune(&mut self, whole: &mut Whole) {
         let (limits, len) = (&self.plan.limits, whole.pattern().len() as u32);
         for gaps in [len - 1..len, 0..len - 1] {
-            let Frame { first, support, fertile, .. } = *self.frame();
+            let Frame { first, fertile, .. } = *self.frame();
             let shortest =
                 self.splits.get(first).filter(|_| limits.prunes_consequents()).map(|split| split.at);
             let lowest = if fertile && limits.prunes_premises() { 0 } else { shortest.unwrap_or(len) };
             if lowest >= gaps.end {
                 return;
             }
-            whole.projection().fillers(gaps.start.max(lowest)..gaps.end, &mut self.fillers);
-            if !self.fillers.is_empty() && limits.prunes_premises() {
-                self.frame().fertile = false;
+            let Some(last) =
+                whole.projection().last_filler(gaps.start.max(lowest)..gaps.end, &mut self.fillers)
+            else {
+                continue;
+            };
+            self.frame().fertile &= !limits.prunes_premises();
+            if shortest.is_some() {
+                self.kill(whole, last);
             }
-            for &filler in self.fillers.iter().filter(|_| limits.prunes_consequents()) {
-                let splits = &self.splits[first..];
-                let exposed = &splits[..splits.partition_point(|split| split.at <= filler.gap)];
-                let settled =
-                    exposed.iter().rposition(|split| split.satisfied == support).map_or(0, |last| last + 1);
-                let mut lasts = |split: &Split| whole.projection().lasts(filler, split.at);
-                let killed = match &exposed[settled..] {
-                    [next, rest @ ..] if lasts(next) => settled + 1 + rest.partition_point(lasts),
-                    _ => settled,
-                };
-                self.splits.drain(first..first + killed);
+            // Any filler does for a settled split. For another, one of the remaining fillers may yet last.
+            let shortest = self.splits.get(first).map(|split| split.at).filter(|&at| at <= last.gap);
+            if let Some(shortest) = shortest.filter(|_| limits.prunes_consequents()) {
+                whole.projection().fillers(gaps.start.max(shortest)..last.gap + 1, &mut self.fillers);
+                for index in 0..self.fillers.len() {
+                    if self.fillers[index] != last {
+                        self.kill(whole, self.fillers[index]);
+                    }
+                }
             }
         }
     }
 
+    /// Drops the splits for which a filler lasts. They are the shortest premises.
+    fn kill(&mut self, whole: &mut Whole, filler: Filler) {
+        let Frame { first, support, .. } = *self.frame();
+        let splits = &self.splits[first..];
+        let exposed = &splits[..splits.partition_point(|split| split.at <= filler.gap)];
+        let settled = exposed.iter().rposition(|split| split.satisfied == support).map_or(0, |last| last + 1);
+        let mut lasts = |split: &Split| whole.projection().lasts(filler, split.at);
+        let killed = match &exposed[settled..] {
+            [next, rest @ ..] if lasts(next) => settled + 1 + rest.partition_point(lasts),
+            _ => settled,
+        };
+        self.splits.drain(first..first + killed);
+    }
+
+    /// If one event comes next in every sequence, it is a filler for every other child. Where that kills all
+    /// that they could inherit, takes this step alone.
+    fn force(&mut self, whole: &mut Whole) -> bool {
+        let (Frame { first, support, fertile, .. }, limits) = (*self.frame(), &self.plan.limits);
+        let settled = self.splits[first..].iter().all(|split| split.satisfied == support);
+        let child = if settled && limits.prunes_premises() && limits.prunes_consequents() {
+            whole.projection().forced(support)
+        } else {
+            None
+        };
+        child
+            .filter(|_| !fertile || self.instances(whole) == support)
+            .map(|child| whole.force(child))
+            .is_some()
+    }
+
     /// Starts a split with the whole pattern as its premise, if it may, and says whether any descendant can be
     /// a wanted rule. A required event can come later only if it is a frequent child now.
-    fn breed(&mut self, whole: &mut Whole) -> bool {
+    fn breed(&mut self, whole: &mut Whole, forced: bool) -> bool {
         let Plan { limits, premise, consequent, .. } = self.plan;
         let Frame { first, fertile, .. } = *self.frame();
         let (at, triggered) = (whole.pattern().len() as u32, self.instances(whole));
@@ -249,7 +287,7 @@ impl<'a> Sweep<'a> {
             });
         }
         let (pattern, children) = whole.pattern_and_children();
-        let is_ahead = |step| children.binary_search_by_key(&step, |child| child.step).is_ok();
+        let is_ahead = |step| forced || children.binary_search_by_key(&step, |child| child.step).is_ok();
         let can_finish = |events| consequent.can_grow(events) && consequent.missing(events).all(is_ahead);
         let fertile =
             fertile && premise.can_grow(pattern) && premise.missing(pattern).all(is_ahead) && can_finish(&[]);

@@ -18,7 +18,7 @@ pub struct Child {
 
 /// An event that fits into one gap of a pattern, in every sequence that contains the pattern, without
 /// moving the end of its leftmost embedding.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Filler {
     /// The filler goes before the pattern's event at this index.
     pub gap: u32,
@@ -60,6 +60,18 @@ pub trait Projection: Send {
     /// Replaces `fillers` by those in these gaps, last gap first.
     fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>);
 
+    /// One filler of the last of these gaps that has any. `scratch` is left in no particular state.
+    fn last_filler(&mut self, gaps: Range<u32>, scratch: &mut Vec<Filler>) -> Option<Filler> {
+        self.fillers(gaps, scratch);
+        scratch.first().copied()
+    }
+
+    /// The child that comes at once after the pattern in every sequence, if the layout can tell cheaply.
+    /// It is a filler for each of the others.
+    fn forced(&mut self, _support: u32) -> Option<Child> {
+        None
+    }
+
     /// Whether finding the children costs less than finding the fillers.
     fn counts_cheaply(&self) -> bool;
 
@@ -73,8 +85,9 @@ pub trait Occurrences: Projection {
     fn instances(&mut self) -> u32;
 
     /// For each split, from the longest premise down: the premise's length, and those of its occurrences that
-    /// the rest of the pattern follows. This is the paper's Proposition 1.
-    fn satisfied(&mut self, visit: &mut dyn FnMut(u32, u32) -> ControlFlow<()>);
+    /// the rest of the pattern follows. This is the paper's Proposition 1. Returns the `instances`, which it
+    /// passes on the way.
+    fn satisfied(&mut self, visit: &mut dyn FnMut(u32, u32) -> ControlFlow<()>) -> u32;
 
     /// Whether a filler in the consequent also fits after every later occurrence of the premise, which is
     /// the pattern's first `split` events. If so, it does for every shorter premise too.

@@ -118,6 +118,14 @@ impl<P: Projection + ?Sized> Node<P> {
         &self.children[frame.first..]
     }
 
+    /// Makes a [forced](Projection::forced) child the only one, before the others are even counted.
+    pub fn force(&mut self, child: Child) {
+        let frame = &mut self.frames[self.pattern.len()];
+        frame.counted = true;
+        self.children.truncate(frame.first);
+        self.children.push(child);
+    }
+
     /// Both at once, which the borrow checker would not allow of two calls.
     pub fn pattern_and_children(&mut self) -> (&[Step], &[Child]) {
         let count = self.children().len();

@@ -11,11 +11,14 @@ pub use table::{bytes, slots};
 
 use self::table::{Field, PLANE, Packer, Table};
 use super::projection::trial;
-use super::simd::{Block, LANES, Simd, at_least, ones, vectorized};
+use super::simd::{Block, LANES, Simd, SimdBase, SimdMask, at_least, ones, vectorized};
 use super::{Child, Corpus, End, Filler, Layout, Occurrences, Projection, Step};
 
 /// Sets of events are single words.
 pub const MAX_EVENTS: usize = 64;
+
+/// The fixed cost of packing a table, in visits of a child to a group.
+const PACKING: u64 = 20;
 
 /// The table of the whole corpus.
 pub struct Columns<S> {
@@ -122,8 +125,7 @@ impl<S: Simd> ColumnProjection<S> {
         let [column, allowed] = old.occurrences(&self.pattern, depth - 1);
         let needed = kernels::sequences(simd, &old.table.joins, column, allowed).div_ceil(LANES as u32);
         let groups = old.table.joins.iter().filter(|&&join| join == 0).count() as u32 - 1;
-        if u64::from(groups - needed) * u64::from(frame.candidates.count_ones().min(8))
-            < 2 * u64::from(groups)
+        if u64::from(groups - needed) * u64::from(frame.candidates.count_ones()) < u64::from(groups) + PACKING
         {
             return;
         }
@@ -146,8 +148,9 @@ impl<S: Simd> ColumnProjection<S> {
         let (simd, depth) = (self.simd, self.pattern.len());
         let stage = &self.stages[self.frames[depth].stage];
         let joins = &stage.table.joins[slots.start..=slots.end];
-        let [column, allowed] = stage.occurrences(&self.pattern, depth - 1);
-        let alive = kernels::sequences(simd, joins, &column[slots.clone()], &allowed[slots.clone()]);
+        let [last, ends] = stage.occurrences(&self.pattern, depth - 1);
+        let (last, ends) = (&last[slots.clone()], &ends[slots.clone()]);
+        let alive = kernels::sequences(simd, joins, last, ends);
         if alive == 0 {
             return;
         }
@@ -161,6 +164,22 @@ impl<S: Simd> ColumnProjection<S> {
             let allowed = &allowed[slots.clone()];
             kernels::retreat(simd, joins, [&column[slots.clone()], allowed], before, None);
             let survivors = &mut self.survivors[gap];
+            if let ([allowed], [before]) = (allowed, &*before) {
+                // Most batches are one slot, which needs no carry.
+                let (room, alive) =
+                    (allowed.load(simd) & before.load(simd), kernels::meeting(simd, &last[0], &ends[0]));
+                for event in ones(if room.simd_ne(0).to_bitmask() as u32 == alive {
+                    *survivors
+                } else {
+                    *survivors = 0;
+                    0
+                }) {
+                    let holders =
+                        (stage.table.column(event)[slots.start].load(simd) & room).simd_ne(0).to_bitmask();
+                    *survivors ^= u64::from(holders as u32 != alive) << event;
+                }
+                continue;
+            }
             if *survivors == 0 || kernels::sequences(simd, joins, allowed, before) < alive {
                 *survivors = 0;
                 continue;
@@ -228,10 +247,11 @@ impl<S: Simd> Projection for ColumnProjection<S> {
 
     /// The short sequences at the end of the table refute the most, so they go first, in growing batches.
     fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>) {
-        let (mut end, every_event) = (self.stage().table.slots, self.stage().table.every_event());
+        let mut end = self.stage().table.slots;
         let survivors = at_least(&mut self.survivors, self.pattern.len());
         let mut gaps = gaps.start as usize..gaps.end as usize;
-        survivors[gaps.clone()].fill(every_event);
+        // A filler is a frequent child of the prefix before it.
+        gaps.clone().for_each(|gap| survivors[gap] = self.frames[gap].candidates);
         survivors[gaps.end..].fill(0);
         let mut batch = 1;
         while end > 0 && !gaps.is_empty() {
@@ -267,23 +287,25 @@ impl<S: Simd> Occurrences for ColumnProjection<S> {
         vectorized!(simd, kernels::count(simd, column, allowed, stage.table.field(Field::Weight)))
     }
 
-    fn satisfied(&mut self, visit: &mut dyn FnMut(u32, u32) -> ControlFlow<()>) {
+    fn satisfied(&mut self, visit: &mut dyn FnMut(u32, u32) -> ControlFlow<()>) -> u32 {
         let (simd, depth) = (self.simd, self.pattern.len());
         let stage = &self.stages[self.frames[depth].stage];
         let (joins, weights) = (&stage.table.joins, stage.table.field(Field::Weight));
         let before = at_least(&mut self.scratch, stage.table.slots);
         vectorized!(simd, {
             before.fill(Block::FULL);
-            kernels::retreat(simd, joins, stage.occurrences(&self.pattern, depth - 1), before, None);
+            let whole = stage.occurrences(&self.pattern, depth - 1);
+            let instances = kernels::retreat(simd, joins, whole, before, Some(weights));
             for split in (1..depth).rev() {
                 let premise = stage.occurrences(&self.pattern, split - 1);
                 if visit(split as u32, kernels::retreat(simd, joins, premise, before, Some(weights)))
                     .is_break()
                 {
-                    return;
+                    break;
                 }
             }
-        });
+            instances
+        })
     }
 
     fn lasts(&mut self, filler: Filler, split: u32) -> bool {

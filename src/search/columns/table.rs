@@ -6,7 +6,7 @@ use fearless_simd::mask32x16;
 
 use super::kernels::meeting;
 use crate::search::projection::tag;
-use crate::search::simd::{Block, LANES, Simd, SimdBase, SimdMask, at_least};
+use crate::search::simd::{Block, LANES, Simd, SimdBase, SimdMask, at_least, ones};
 use crate::search::{Corpus, Step};
 
 /// The positions that one lane of one slot covers.
@@ -49,14 +49,21 @@ pub fn bytes(corpus: &Corpus) -> usize {
 /// The plan and the buffer of a compaction.
 #[derive(Default)]
 pub struct Packer {
-    /// For each old slot: the lanes to keep, and where they go in `lanes`.
-    moves: Vec<(u32, u32)>,
-    /// For each new slot: its block in `lanes`.
-    sources: Vec<u32>,
+    moves: Vec<Move>,
+    /// For each new slot: its plane, and where it starts in `lanes`.
+    sources: Vec<(usize, u32)>,
     /// For each plane: where its lanes start and end.
     planes: Vec<Range<u32>>,
     /// One column's kept lanes, plane after plane.
     lanes: Vec<Block>,
+}
+
+/// The lanes to keep of an old slot, and where they go in `Packer::lanes`.
+struct Move {
+    slot: usize,
+    plane: usize,
+    kept: u32,
+    to: u32,
 }
 
 impl Table {
@@ -124,17 +131,29 @@ impl Table {
         let (column, lengths) = (old.column(event), old.field(Field::Length));
         moves.clear();
         planes.clear();
+        sources.clear();
+        self.joins.clear();
+        let mut total = 0;
         for group in old.groups() {
             let mut kept = 0;
             for slot in group.clone() {
                 kept |= meeting(simd, &column[slot], &allowed[slot]);
             }
+            if kept == 0 {
+                continue;
+            }
             // The first group has the most planes.
             planes.resize(planes.len().max(group.len()), 0..0);
-            for plane in &mut planes[..group.len()] {
-                moves.push((kept, plane.end));
-                plane.end += kept.count_ones();
+            for (plane, slot) in group.clone().enumerate() {
+                moves.push(Move { slot, kept, plane, to: total });
+                planes[plane].end += kept.count_ones();
             }
+            let leader = total.next_multiple_of(LANES as u32);
+            if let Some(lane) = ones(kept.into()).nth((leader - total) as usize) {
+                let slots = open_group(&mut self.joins, lengths[group.start].0[lane as usize] as usize);
+                sources.extend((0..slots.len()).map(|plane| (plane, leader)));
+            }
+            total += kept.count_ones();
         }
         // A store may run a block past its last lane, so that much stays free after each plane.
         let mut room = 0;
@@ -142,20 +161,8 @@ impl Table {
             plane.start = room;
             room += plane.end.next_multiple_of(LANES as u32) + LANES as u32;
         }
-        self.joins.clear();
-        sources.clear();
-        let mut groups = 0;
-        for group in old.groups() {
-            let (mut kept, first) = moves[group.start];
-            if first + kept.count_ones() > groups * LANES as u32 {
-                (first..groups * LANES as u32).for_each(|_| kept &= kept - 1);
-                let longest = lengths[group.start].0[kept.trailing_zeros() as usize];
-                let needed = open_group(&mut self.joins, longest as usize).len();
-                sources.extend(planes[..needed].iter().map(|plane| plane.start / LANES as u32 + groups));
-                groups += 1;
-            }
-            moves[group].iter_mut().zip(&*planes).for_each(|((_, to), plane)| *to += plane.start);
-        }
+        moves.iter_mut().for_each(|step| step.to += planes[step.plane].start);
+        sources.iter_mut().for_each(|(plane, lane)| *lane += planes[*plane].start);
         self.joins.push(0);
         (self.slots, self.alphabet) = (sources.len(), old.alphabet);
 
@@ -164,12 +171,12 @@ impl Table {
         let blocks = at_least(&mut self.blocks, (FIELDS + old.alphabet) * self.slots);
         for (new, old) in blocks.chunks_exact_mut(self.slots).zip(old.blocks.chunks_exact(old.slots)) {
             let flat: &mut [u32] = bytemuck::cast_slice_mut(lanes);
-            for (block, &(kept, to)) in old.iter().zip(&*moves) {
-                let packed = block.load(simd).compress(mask32x16::from_bitmask(simd, kept.into()));
+            for &Move { slot, kept, to, .. } in &*moves {
+                let packed = old[slot].load(simd).compress(mask32x16::from_bitmask(simd, kept.into()));
                 packed.store_slice(&mut flat[to as usize..to as usize + LANES]);
             }
-            for (block, &source) in new.iter_mut().zip(&*sources) {
-                *block = lanes[source as usize];
+            for (block, &(_, lane)) in new.iter_mut().zip(&*sources) {
+                *block = lanes[lane as usize / LANES];
             }
         }
         self.repeat_fields();

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Stack;
+use super::frame::Row;
 use super::text::{Symbol, WINDOW};
 use crate::search::Filler;
 use crate::search::projection::trial;
@@ -16,34 +17,64 @@ pub struct Buffers {
     seen_in: Vec<u64>,
     room: u64,
     marks: Vec<u64>,
+    /// The row in which a filler last failed to last. It is the first to be asked next time.
+    refuter: usize,
 }
 
 impl<S: Simd, T: Symbol> Stack<S, T> {
     /// The first row, which is the shortest, proposes what it holds; the others strike out what they lack.
+    ///
+    /// Unless `all` are wanted, only the first proposal is followed up, and only a row that refutes it is asked
+    /// about the rest.
     #[inline(always)]
-    pub(super) fn fillers(&self, gaps: Range<u32>, fillers: &mut Vec<Filler>, buffers: &mut Buffers) {
-        let text = &self.shared.text;
+    pub(super) fn fillers(
+        &self,
+        gaps: Range<u32>,
+        all: bool,
+        fillers: &mut Vec<Filler>,
+        buffers: &mut Buffers,
+    ) {
+        let (text, rows) = (&self.shared.text, self.top().rows());
         let rooms = at_least(&mut buffers.rooms, self.pattern.len());
         let seen_in = at_least(&mut buffers.seen_in, text.alphabet());
         fillers.clear();
-        self.measure_rooms(0, gaps.start, rooms);
+        self.measure_rooms(rows[0], gaps.start, rooms);
         for gap in gaps.rev() {
             let (from, to) = rooms[gap as usize];
+            let proposals = text.symbols(from, to).iter().map(|&symbol| Filler { gap, event: symbol.into() });
+            if !all && to - from <= WINDOW {
+                fillers.extend(proposals);
+                continue;
+            }
             buffers.room += 1;
-            for &symbol in text.symbols(from, to) {
-                if std::mem::replace(&mut seen_in[symbol.into() as usize], buffers.room) != buffers.room {
-                    fillers.push(Filler { gap, event: symbol.into() });
+            let room = buffers.room;
+            for filler in proposals {
+                if std::mem::replace(&mut seen_in[filler.event as usize], room) != room {
+                    fillers.push(filler);
                 }
             }
         }
-        for row in 1..self.top().rows().len() {
-            let Some(earliest) = fillers.last() else { return };
-            self.measure_rooms(row as u32, earliest.gap, rooms);
-            let mut kept = 0;
-            for index in 0..fillers.len() {
-                let filler = fillers[index];
+        let (mut index, mut agreeing) = (0, 1);
+        while let (Some(&first), Some(&last), true) = (fillers.first(), fillers.last(), agreeing < rows.len())
+        {
+            index = if index + 1 == rows.len() { 0 } else { index + 1 };
+            agreeing += 1;
+            if !all {
+                self.measure_rooms(rows[index], first.gap, rooms);
+                let (from, to) = rooms[first.gap as usize];
+                if text.occurs(first.event, from, to) {
+                    continue;
+                }
+                agreeing = 1;
+            }
+            if all || last.gap < first.gap {
+                self.measure_rooms(rows[index], last.gap, rooms);
+            }
+            let (proposals, mut kept) = (&mut fillers[..], 0);
+            for index in 0..proposals.len() {
+                let filler = proposals[index];
                 let (from, to) = rooms[filler.gap as usize];
-                fillers[kept] = filler;
+                proposals[kept] = filler;
                 kept += usize::from(text.occurs(filler.event, from, to));
             }
             fillers.truncate(kept);
@@ -53,9 +84,8 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
     /// A gap's room lies between the leftmost embedding of what comes before it and the rightmost embedding,
     /// with the same end, of what comes after.
     #[inline(always)]
-    fn measure_rooms(&self, row: u32, first_gap: u32, rooms: &mut [(u32, u32)]) {
+    fn measure_rooms(&self, mut row: Row, first_gap: u32, rooms: &mut [(u32, u32)]) {
         let text = &self.shared.text;
-        let mut row = self.top().rows()[row as usize];
         let mut late = row.at + 1;
         for gap in (first_gap as usize..self.pattern.len()).rev() {
             let event = self.pattern[gap];
@@ -69,7 +99,10 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
     pub(super) fn lasts(&self, filler: Filler, split: u32, buffers: &mut Buffers) -> bool {
         let text = &self.shared.text;
         let trigger = self.pattern[split as usize - 1];
-        for mut row in self.top().rows().iter().copied() {
+        let rows = self.top().rows();
+        let suspect = buffers.refuter.min(rows.len() - 1);
+        for index in (suspect..rows.len()).chain(0..suspect) {
+            let mut row = rows[index];
             for depth in (split as usize..self.pattern.len()).rev() {
                 row = self.frame(depth).rows()[row.parent as usize];
             }
@@ -98,6 +131,7 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
                 }
             }
             if marked {
+                buffers.refuter = index;
                 return false;
             }
         }

@@ -11,6 +11,9 @@ use super::text::{Symbol, Text};
 use crate::search::simd::{Block, LANES, Select, Simd, SimdBase, SimdMask, at_least, ones};
 use crate::search::{Child, Step};
 
+/// The slot of a forced child.
+pub const EVERY_ROW: u32 = u32::MAX;
+
 /// A sequence that contains the pattern. The rest of its leftmost embedding is in the rows above it.
 #[derive(Clone, Copy, Default)]
 pub struct Row {
@@ -162,9 +165,9 @@ impl Frame {
         }
     }
 
-    /// Whether `open` must come before the children are projected.
-    pub fn needs_opening(&self) -> bool {
-        !self.is_open && self.numbered_at.is_none()
+    /// Whether `open` must come before this child is projected.
+    pub fn needs_opening(&self, child: Child) -> bool {
+        !self.is_open && self.numbered_at.is_none() && child.slot != EVERY_ROW
     }
 
     /// Prepares a wide frame, at `depth`, for projecting its children.
@@ -228,6 +231,11 @@ impl Frame {
     /// The rows in which a child occurs.
     #[inline(always)]
     fn choose<'a, S: Simd>(&'a self, simd: S, slot: usize, scratch: &'a mut Scratch) -> &'a [u32] {
+        if slot == EVERY_ROW as usize {
+            let chosen = at_least(&mut scratch.chosen, self.len);
+            chosen.iter_mut().zip(0..).for_each(|(chosen, index)| *chosen = index);
+            return chosen;
+        }
         if self.numbered_at.is_none() {
             let start = slot.checked_sub(1).map_or(1, |before| self.delivery_ends[before]);
             return &self.deliveries[start as usize..self.delivery_ends[slot] as usize];

@@ -11,9 +11,9 @@ use std::sync::Arc;
 pub(crate) use text::with_symbol;
 pub use text::{Symbol, Text};
 
-use self::frame::{Frame, Scratch};
+use self::frame::{EVERY_ROW, Frame, Scratch};
 use super::projection::tag;
-use super::simd::{Simd, vectorized};
+use super::simd::{Simd, at_least, vectorized};
 use super::{Child, Corpus, End, Filler, Layout, Occurrences, Projection, Step};
 use crate::Result;
 use crate::budget::Claim;
@@ -102,7 +102,7 @@ impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
             frames.push(Frame::default());
         }
         let (above, below) = frames.split_at_mut(depth);
-        if let Some(parent) = above.last_mut().filter(|parent| parent.needs_opening()) {
+        if let Some(parent) = above.last_mut().filter(|parent| parent.needs_opening(child)) {
             vectorized!(text.simd, parent.open(text, depth, &mut self.scratch));
         }
         let parent = frame(root, above, depth);
@@ -124,7 +124,20 @@ impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
     }
 
     fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>) {
-        vectorized!(self.stack.shared.text.simd, self.stack.fillers(gaps, fillers, &mut self.buffers));
+        vectorized!(self.stack.shared.text.simd, self.stack.fillers(gaps, true, fillers, &mut self.buffers));
+    }
+
+    fn last_filler(&mut self, gaps: Range<u32>, scratch: &mut Vec<Filler>) -> Option<Filler> {
+        vectorized!(self.stack.shared.text.simd, self.stack.fillers(gaps, false, scratch, &mut self.buffers));
+        scratch.first().copied()
+    }
+
+    fn forced(&mut self, support: u32) -> Option<Child> {
+        let (text, rows) = (&self.stack.shared.text, self.stack.top().rows());
+        let step = text.symbol(rows[0].at + 1);
+        let is_forced =
+            (step as usize) < text.alphabet() && rows.iter().all(|row| text.symbol(row.at + 1) == step);
+        is_forced.then_some(Child { step, support, slot: EVERY_ROW })
     }
 
     fn counts_cheaply(&self) -> bool {
@@ -140,38 +153,41 @@ impl<S: Simd, T: Symbol> Occurrences for RowProjection<S, T> {
     fn instances(&mut self) -> u32 {
         let (text, top) = (&self.stack.shared.text, self.stack.top());
         let event = self.stack.pattern[self.stack.pattern.len() - 1];
+        // Finding the last occurrence too costs nothing, and starts the walk backward in `satisfied`.
+        let (cursors, repeats) = (at_least(&mut self.cursors, top.rows().len()), text.repeats(event));
         vectorized!(text.simd, {
-            if !text.repeats(event) {
-                return top.weights().iter().sum();
-            }
             let mut instances = 0;
-            for (row, weight) in top.rows().iter().zip(top.weights()) {
-                instances += weight * text.scan(event, row.at, text.end(row.sequence)).0;
+            for ((cursor, row), weight) in cursors.iter_mut().zip(top.rows()).zip(top.weights()) {
+                let (count, last) =
+                    if repeats { text.scan(event, row.at, text.end(row.sequence)) } else { (1, row.at) };
+                *cursor = (row.parent, last);
+                instances += weight * count;
             }
             instances
         })
     }
 
-    fn satisfied(&mut self, visit: &mut dyn FnMut(u32, u32) -> ControlFlow<()>) {
+    fn satisfied(&mut self, visit: &mut dyn FnMut(u32, u32) -> ControlFlow<()>) -> u32 {
+        let instances = self.instances();
         let (stack, cursors) = (&self.stack, &mut self.cursors);
-        let (text, top) = (&stack.shared.text, stack.top());
-        cursors.clear();
-        cursors.extend((0..).zip(top.rows()).map(|(index, row)| (index, text.end(row.sequence))));
+        let (text, weights) = (&stack.shared.text, stack.top().weights());
         vectorized!(text.simd, {
-            for (index, &event) in stack.pattern.iter().enumerate().rev() {
-                let (rows, repeats, mut usable) = (stack.frames[index].rows(), text.repeats(event), 0);
-                for (cursor, weight) in cursors.iter_mut().zip(top.weights()) {
+            for split in (1..stack.pattern.len()).rev() {
+                let (event, rows) = (stack.pattern[split - 1], stack.frame(split).rows());
+                let (repeats, mut satisfied) = (text.repeats(event), 0);
+                for (cursor, weight) in cursors.iter_mut().zip(weights) {
                     let row = rows[cursor.0 as usize];
                     let (count, last) =
                         if repeats { text.scan(event, row.at, cursor.1) } else { (1, row.at) };
                     *cursor = (row.parent, last);
-                    usable += weight * count;
+                    satisfied += weight * count;
                 }
-                if index + 1 < stack.pattern.len() && visit(index as u32 + 1, usable).is_break() {
+                if visit(split as u32, satisfied).is_break() {
                     return;
                 }
             }
         });
+        instances
     }
 
     fn lasts(&mut self, filler: Filler, split: u32) -> bool {

@@ -188,6 +188,12 @@ impl<S: Simd, T: Symbol> Text<S, T> {
         self.separators[sequence as usize + 1]
     }
 
+    /// The event at a position, or a number beyond the alphabet between sequences.
+    #[inline(always)]
+    pub(super) fn symbol(&self, position: u32) -> Step {
+        self.symbols[position as usize].into()
+    }
+
     /// The symbols in a range.
     #[inline(always)]
     pub(super) fn symbols(&self, from: u32, to: u32) -> &[T] {
