@@ -188,7 +188,7 @@ class Rewrite(Service):
 
 
 def draw_step(service: Service, random: Random, bad_share: float) -> Step:
-    """Something for the service to do, which with the chance `bad_share` has something wrong with its input."""
+    """Something for the service to do. `bad_share` is the chance that its input is wrong."""
     folder, is_bad = service.folder, random.random() < bad_share
     products = random.sample(PRODUCTS, random.randint(1, 3))
     match random.choice(["receive", "sell", "look up", "rename", "report", "back up", "forget"]):

@@ -59,10 +59,7 @@ def lkl08(
     """
     db = as_database(sequences)
     if db._native.has_itemsets:
-        raise InputError(
-            "rules are defined on plain sequences, and these hold itemsets; flatten each one first, "
-            "as in [event for itemset in sequence for event in sorted(itemset)]"
-        )
+        raise InputError("rules need plain sequences, and these hold itemsets; use Database.flatten()")
     ranks = {event: rank for rank, event in enumerate(db.alphabet)}
 
     def ranks_of(events: Label | Iterable[Label], name: str) -> frozenset[int]:
@@ -91,18 +88,7 @@ def lkl08(
     useful -= ranks_of(exclude, "exclude")
     search.run([_Sequence([event for event in sequence if event in useful]) for sequence in ranked])
 
-    name = db.alphabet.__getitem__
-    return [
-        Rule(
-            tuple(map(name, rule.whole[: rule.cut])),
-            tuple(map(name, rule.whole[rule.cut :])),
-            support=rule.support,
-            instance_support=rule.instance_support,
-            satisfied=rule.satisfied,
-            triggered=rule.triggered,
-        )
-        for rule in search.results.in_order()
-    ]
+    return [rule.named(db.alphabet) for rule in search.results.in_order()]
 
 
 class _Sequence:
@@ -157,6 +143,11 @@ class _Found(NamedTuple):
     @property
     def confidence(self) -> Fraction:
         return Fraction(self.satisfied, self.triggered)
+
+    def named(self, alphabet: tuple[Label, ...]) -> Rule:
+        events = tuple(alphabet[event] for event in self.whole)
+        measures = self.support, self.instance_support, self.satisfied, self.triggered
+        return Rule._of(("eventually", events[: self.cut], events[self.cut :], measures, None))
 
     def hides(self, other: "_Found") -> bool:
         """Definition 4.6: whether this makes `other` redundant, given that their measures are equal."""
