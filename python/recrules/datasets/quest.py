@@ -5,9 +5,10 @@ and interleaves the rest. Sequences are made a block at a time, in flat arrays.
 """
 
 import math
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from numbers import Integral, Real
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import PCG64, RandomState
@@ -20,7 +21,6 @@ from recrules.errors import InputError
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
-T = TypeVar("T")
 
 _BLOCK_ITEMS = 2**16  # small enough to stay in cache
 _SPARSE = 256  # slots for each element, where elements are not meant to meet
@@ -116,13 +116,14 @@ class _Block(NamedTuple):
     slots: Ints
     first_slots: Ints  # sequence s has the slots from first_slots[s] to first_slots[s + 1]
 
-    def plain(self) -> list[list[int]]:
+    def plain(self) -> Iterator[list[int]]:
         return _split(self.items.tolist(), np.searchsorted(self.slots, self.first_slots))
 
-    def itemsets(self) -> list[list[frozenset[int]]]:
+    def itemsets(self) -> Iterator[list[frozenset[int]]]:
         starts = np.flatnonzero(np.diff(self.slots, prepend=-1))
-        itemsets = list(map(frozenset, _split(self.items.tolist(), np.append(starts, len(self.items)))))
-        return _split(itemsets, np.searchsorted(self.slots[starts], self.first_slots))
+        itemsets = map(frozenset, _split(self.items.tolist(), np.append(starts, len(self.items))))
+        lengths = np.diff(np.searchsorted(self.slots[starts], self.first_slots))
+        return (list(islice(itemsets, length)) for length in lengths.tolist())
 
 
 def _draw_patterns(
@@ -216,8 +217,9 @@ def _spread(counts: Ints) -> tuple[Ints, Ints]:
     return owners, np.arange(len(owners)) - _offsets(counts)[owners]
 
 
-def _split(values: list[T], offsets: Ints) -> list[list[T]]:
-    return [values[start:end] for start, end in pairwise(offsets.tolist())]
+def _split(values: list[int], offsets: Ints) -> Iterator[list[int]]:
+    """Lazily, so that each list dies young and the garbage collector has nothing to scan."""
+    return (values[start:end] for start, end in pairwise(offsets.tolist()))
 
 
 def _mean(value: object, name: str) -> float:
