@@ -53,7 +53,7 @@ impl Header {
         }
         // A line that says nothing else is named by its logger, or else by its level.
         let core = scan.time.max(scan.level);
-        let end = if scan.end > core && has_word(&line[scan.end..], false) {
+        let end = if scan.end > core && has_word(&line[scan.end..], !scan.has_logger) {
             scan.end
         } else if core == scan.time || has_word(&line[core..], true) {
             core

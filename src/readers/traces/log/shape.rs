@@ -165,11 +165,13 @@ impl<'a> Masker<'a> {
     fn is_credential(&self, word: &str) -> bool {
         let gap = self.gap();
         if gap == " " {
-            let before = &self.shape[..self.gap_start];
-            return self.previous == "Bearer"
-                || (matches!(self.previous, "token" | "password" | "secret" | "key")
-                    && before[..before.len() - self.previous.len()].ends_with("with ")
-                    && !tells_outcome(word));
+            let lead = || &self.shape[..self.gap_start - self.previous.len()];
+            return match self.previous {
+                "Bearer" => true,
+                "token" | "password" | "secret" | "key" => lead().ends_with("with ") && !tells_outcome(word),
+                "user" => (lead().ends_with("for ") || lead().ends_with("by ")) && !tells_outcome(word),
+                _ => false,
+            };
         }
         let is_assigned = matches!(gap, "=" | "=\"" | "='" | "\":\"" | "\": \"");
         let key = || &self.previous[self.previous.rfind(['_', '-', '.']).map_or(0, |at| at + 1)..];
@@ -205,11 +207,20 @@ fn is_value(word: &str, classes: u8) -> bool {
         word.len() > 1
             && (word.starts_with(['/', '~']) || word.contains('.') || word.matches('/').count() > 1)
     };
-    classes & VALUE != 0
+    (classes & VALUE != 0 && !is_term(word))
         || (classes & SLASH != 0 && is_path())
         || (classes & DOT != 0 && is_host(word))
         || (classes & NOT_HEX == 0 && word.len() >= 7)
         || (word.len() >= 12 && is_random(word.as_bytes()))
+}
+
+/// Words whose digits are part of their meaning.
+#[rustfmt::skip]
+fn is_term(word: &str) -> bool {
+    word.len() <= 6 && word.as_bytes()[0] > b'9' && lowered(word, |word| match word {
+        [stem @ .., b'1'..=b'9'] if matches!(stem, b"step" | b"stage" | b"phase" | b"ipv" | b"ssh" | b"http") => true,
+        _ => matches!(word, b"utf8" | b"utf-8" | b"md5" | b"sha1" | b"sha256" | b"oauth2" | b"base64"),
+    })
 }
 
 /// The length of an IPv6 or MAC address.

@@ -1,0 +1,170 @@
+"""Reading XES against rustxes, and raw logs against Drain3.
+
+`--large` also reads a raw log of 2 GB, to show that memory follows the events and not the text.
+"""
+
+import csv
+import gzip
+import random
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from harness import best_of, data_folder, target
+
+import recrules as rr
+
+LOGHUB = {"HDFS": r"blk_-?\d+", "OpenSSH": r"sshd\[(\d+)\]", "OpenStack": r"\.\d{3} (\d+) "}
+"""For each log, an id that is on every line."""
+
+_ADDRESS = r"\d+(?:\.\d+){3}"
+MASKS = {
+    "no masks": [],
+    "numbers": [_ADDRESS, r"\b[0-9a-f-]{32,}\b", r"\d+"],
+    "numbers and paths": [r"/[^\s\"]+", _ADDRESS, r"\b[0-9a-f-]{32,}\b", r"\d+"],
+}
+COPIES = 50
+
+
+def generated_log(count: int) -> Iterator[tuple[str, str]]:
+    """Lines of a shop's log, and their messages."""
+    rng = random.Random(0)
+    for number in range(count):
+        name = "".join(rng.choice("bcfhklmprstv") + rng.choice("aiou") for _ in range(5))
+        message = rng.choice(
+            [
+                f"Signed in user {name} from 10.0.{rng.randrange(256)}.{rng.randrange(256)}",
+                f"Reserved {rng.randrange(9)} items in /stock/{rng.randrange(99)}/shelf",
+                f"Charged {rng.random() * 99:.2f} to card {rng.getrandbits(64):x}",
+                f"Parcel {rng.choice(['packed', 'shipped', 'returned'])} after {rng.randrange(999)} ms",
+            ]
+        )
+        stamp = f"2024-03-01 {number // 3600_000 % 24:02}:{number // 60_000 % 60:02}:{number / 1000 % 60:06.3f}"
+        order = number // 16 + rng.randrange(50)
+        yield f"{stamp} [pool-{rng.randrange(9)}] INFO com.shop.Orders - [order-{order}] {message}\n", message
+
+
+def generated_xes(path: Path) -> None:
+    """A log of 10,000 traces with 20 events each."""
+    rng = random.Random(0)
+    with gzip.open(path, "wt", compresslevel=1) as file:
+        file.write("<log>\n")
+        for case in range(10_000):
+            file.write(f'<trace>\n<string key="concept:name" value="{case}"/>\n')
+            file.writelines(
+                f'<event>\n<string key="concept:name" value="task {rng.randrange(24)}"/>\n'
+                f'<string key="org:resource" value="{rng.randrange(99)}"/>\n'
+                f'<date key="time:timestamp" value="2024-03-01T12:{minute:02}:00.000+01:00"/>\n</event>\n'
+                for minute in range(20)
+            )
+            file.write("</trace>\n")
+        file.write("</log>\n")
+
+
+def drain(messages: Iterable[str], masks: Sequence[str]) -> list[int]:
+    """Drain3's group for each message, with its default settings."""
+    from drain3 import TemplateMiner
+    from drain3.masking import MaskingInstruction
+    from drain3.template_miner_config import TemplateMinerConfig
+
+    config = TemplateMinerConfig()
+    config.masking_instructions = [MaskingInstruction(mask, "*") for mask in masks]
+    miner = TemplateMiner(config=config)
+    return [miner.add_log_message(message)["cluster_id"] for message in messages]
+
+
+def grouping_accuracy(found: Sequence[Hashable], true: Sequence[Hashable]) -> float:
+    """The share of lines whose group has exactly the right members."""
+
+    def groups(labels: Sequence[Hashable]) -> set[tuple[int, ...]]:
+        members = defaultdict(list)
+        for line, label in enumerate(labels):
+            members[label].append(line)
+        return set(map(tuple, members.values()))
+
+    assert len(found) == len(true)
+    return sum(map(len, groups(found) & groups(true))) / len(true)
+
+
+def events_by_line(db: rr.Database) -> list[Hashable]:
+    """The event of each line."""
+    events = {line: event for key in db for event, (_, line) in zip(db[key], db.sources(key) or (), strict=True)}
+    return [events[line] for line in sorted(events)]
+
+
+def xes(path: Path) -> None:
+    """Time one XES file."""
+    seconds, db = best_of(lambda: rr.read(path))
+    print(f"{path.name}: {seconds:.3f} s")
+    if find_spec("rustxes"):
+        import rustxes
+
+        peer, (frame, _) = best_of(lambda: rustxes.import_xes(str(path)), runs=3)
+        assert len(frame) == sum(map(len, db.values()))
+        target(f"  times faster than rustxes ({peer:.3f} s)", peer / seconds, at_least=2)
+
+
+def log_speed(path: Path, sequence: str, messages: list[str]) -> None:
+    """Time one log. Drain3 is handed the bare messages, in memory, and no masks, which is its fastest."""
+    seconds, db = best_of(lambda: rr.read(path, sequence=sequence))
+    assert len(events_by_line(db)) == len(messages)
+    print(f"{path.name}, {len(messages):,} lines: {seconds:.3f} s")
+    if find_spec("drain3"):
+        peer, _ = best_of(lambda: drain(messages, []), runs=2)
+        target(f"  times faster than Drain3 ({peer:.2f} s)", peer / seconds, at_least=20)
+
+
+def loghub(folder: Path, name: str, scratch: Path) -> None:
+    """Time copies of one of Loghub's logs, and compare its groups with the published ones."""
+    source, path = folder / f"{name}_2k.log.gz", scratch / f"{name}.log"
+    with gzip.open(folder / f"{name}_2k.log_structured.csv.gz", "rt") as labels:
+        messages, true = zip(*((row["Content"], row["EventId"]) for row in csv.DictReader(labels)), strict=True)
+    path.write_bytes((gzip.decompress(source.read_bytes()).rstrip() + b"\n") * COPIES)
+    log_speed(path, LOGHUB[name], list(messages) * COPIES)
+    for title, masks in MASKS.items():
+        ours = grouping_accuracy(events_by_line(rr.read(source, sequence=LOGHUB[name], masks=masks)), true)
+        peer = grouping_accuracy(drain(messages, masks), true) if find_spec("drain3") else 0
+        target(f"  grouping accuracy in percent, {title}", 100 * ours, at_least=round(100 * peer, 6) - 1e-6)
+
+
+def large_log(path: Path) -> None:
+    """Read 2 GB in a process of its own."""
+    piece = "".join(line for line, _ in generated_log(200_000))
+    with path.open("w") as file:
+        for copy in range(2_000_000_000 // len(piece) + 1):
+            file.write(piece.replace("order-", f"order-{copy + 100}"))
+    script = (
+        "import sys, time, resource, recrules; start = time.perf_counter();"
+        r"db = recrules.read(sys.argv[1], sequence=r'order-\d+'); assert len(db.alphabet) == 6;"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    )
+    seconds, peak = map(float, subprocess.check_output([sys.executable, "-c", script, path]).split())
+    gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
+    target(f"GB of memory to read {path.stat().st_size / 1e9:.1f} GB in {seconds:.1f} s", gigabytes, at_most=2)
+
+
+def main() -> None:
+    """Run the comparisons."""
+    data = data_folder()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if data:
+            xes(data / "formats" / "bpic2012.xes.gz")
+            for name in LOGHUB:
+                loghub(data / "formats", name, scratch)
+        else:
+            generated_xes(scratch / "generated.xes.gz")
+            xes(scratch / "generated.xes.gz")
+        lines, messages = zip(*generated_log(300_000), strict=True)
+        (scratch / "generated.log").write_text("".join(lines))
+        log_speed(scratch / "generated.log", r"order-\d+", list(messages))
+        if "--large" in sys.argv:
+            large_log(scratch / "large.log")
+
+
+if __name__ == "__main__":
+    main()
