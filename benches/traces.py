@@ -6,6 +6,7 @@
 import csv
 import gzip
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,8 @@ import recrules as rr
 LOGHUB = {"HDFS": r"blk_-?\d+", "OpenSSH": r"sshd\[(\d+)\]", "OpenStack": r"\.\d{3} (\d+) "}
 """For each log, an id that is on every line."""
 
+HEADERS = {"HDFS": r"(?:\S+ ){5}", "OpenSSH": r".*?\]: ", "OpenStack": r".*?\] "}
+
 _ADDRESS = r"\d+(?:\.\d+){3}"
 MASKS = {
     "no masks": [],
@@ -30,8 +33,8 @@ MASKS = {
 COPIES = 50
 
 
-def generated_log(count: int) -> Iterator[tuple[str, str]]:
-    """Lines of a shop's log, and their messages."""
+def generated_log(count: int) -> Iterator[str]:
+    """Lines of a shop's log."""
     rng = random.Random(0)
     for number in range(count):
         name = "".join(rng.choice("bcfhklmprstv") + rng.choice("aiou") for _ in range(5))
@@ -45,7 +48,7 @@ def generated_log(count: int) -> Iterator[tuple[str, str]]:
         )
         stamp = f"2024-03-01 {number // 3600_000 % 24:02}:{number // 60_000 % 60:02}:{number / 1000 % 60:06.3f}"
         order = number // 16 + rng.randrange(50)
-        yield f"{stamp} [pool-{rng.randrange(9)}] INFO com.shop.Orders - [order-{order}] {message}\n", message
+        yield f"{stamp} [pool-{rng.randrange(9)}] INFO com.shop.Orders - [order-{order}] {message}\n"
 
 
 def generated_xes(path: Path) -> None:
@@ -108,14 +111,32 @@ def xes(path: Path) -> None:
         target(f"  times faster than rustxes ({peer:.3f} s)", peer / seconds, at_least=2)
 
 
-def log_speed(path: Path, sequence: str, messages: list[str]) -> None:
-    """Time one log. Drain3 is handed the bare messages, in memory, and no masks, which is its fastest."""
+def log_speed(path: Path, sequence: str, header: str) -> None:
+    """Time the way from a file to its sequences. Drain3 is told where the header ends."""
     seconds, db = best_of(lambda: rr.read(path, sequence=sequence))
-    assert len(events_by_line(db)) == len(messages)
-    print(f"{path.name}, {len(messages):,} lines: {seconds:.3f} s")
-    if find_spec("drain3"):
-        peer, _ = best_of(lambda: drain(messages, []), runs=2)
-        target(f"  times faster than Drain3 ({peer:.2f} s)", peer / seconds, at_least=20)
+    print(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB: {seconds:.3f} s")
+    if not find_spec("drain3"):
+        return
+    find_ids, find_header = re.compile(sequence).findall, re.compile(header).match
+
+    def with_drain(masks: Sequence[str]) -> int:
+        lines = path.read_text().splitlines()
+        messages = (line[found.end() :] for line in lines if (found := find_header(line)))
+        sequences = defaultdict(list)
+        for line, group in zip(lines, drain(messages, masks), strict=True):
+            for key in set(find_ids(line)):
+                sequences[key].append(group)
+        assert len(sequences) == len(db)
+        return sum(map(len, sequences.values()))
+
+    masks = MASKS["numbers and paths"]
+    peer, events = best_of(lambda: with_drain(masks), runs=1)
+    assert events == sum(map(len, db.values()))
+    target(f"  times faster than Drain3 masking numbers and paths ({peer:.2f} s)", peer / seconds, at_least=20)
+    bare, _ = best_of(lambda: with_drain([]), runs=1)
+    print(f"  times faster than Drain3 masking nothing ({bare:.2f} s): {bare / seconds:.2f}")
+    masked, _ = best_of(lambda: rr.read(path, sequence=sequence, masks=masks))
+    print(f"  times faster with those masks on top of our own ({masked:.3f} s): {peer / masked:.2f}")
 
 
 def loghub(folder: Path, name: str, scratch: Path) -> None:
@@ -124,7 +145,7 @@ def loghub(folder: Path, name: str, scratch: Path) -> None:
     with gzip.open(folder / f"{name}_2k.log_structured.csv.gz", "rt") as labels:
         messages, true = zip(*((row["Content"], row["EventId"]) for row in csv.DictReader(labels)), strict=True)
     path.write_bytes((gzip.decompress(source.read_bytes()).rstrip() + b"\n") * COPIES)
-    log_speed(path, LOGHUB[name], list(messages) * COPIES)
+    log_speed(path, LOGHUB[name], HEADERS[name])
     for title, masks in MASKS.items():
         ours = grouping_accuracy(events_by_line(rr.read(source, sequence=LOGHUB[name], masks=masks)), true)
         peer = grouping_accuracy(drain(messages, masks), true) if find_spec("drain3") else 0
@@ -133,7 +154,7 @@ def loghub(folder: Path, name: str, scratch: Path) -> None:
 
 def large_log(path: Path) -> None:
     """Read 2 GB in a process of its own."""
-    piece = "".join(line for line, _ in generated_log(200_000))
+    piece = "".join(generated_log(200_000))
     with path.open("w") as file:
         for copy in range(2_000_000_000 // len(piece) + 1):
             file.write(piece.replace("order-", f"order-{copy + 100}"))
@@ -159,9 +180,8 @@ def main() -> None:
         else:
             generated_xes(scratch / "generated.xes.gz")
             xes(scratch / "generated.xes.gz")
-        lines, messages = zip(*generated_log(300_000), strict=True)
-        (scratch / "generated.log").write_text("".join(lines))
-        log_speed(scratch / "generated.log", r"order-\d+", list(messages))
+        (scratch / "generated.log").write_text("".join(generated_log(200_000)))
+        log_speed(scratch / "generated.log", r"order-\d+", r".*? - \S+ ")
         if "--large" in sys.argv:
             large_log(scratch / "large.log")
 

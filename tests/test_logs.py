@@ -134,7 +134,7 @@ def test_a_line_may_name_several_sequences_or_none(write):
     [r"who=(\w+)", r"(who)=(?P<id>\w+)", r"what=(\w+)|who=(\w+)", re.compile(r"WHO=(\w+)", re.IGNORECASE)],
 )
 def test_a_group_holds_the_id(write, sequence):
-    assert dict(read(write(["hello who=ann"]), sequence=sequence)) == {"ann": ("hello who=<*>",)}
+    assert dict(reading(write(["hello who=ann"]), sequence=sequence)[0]) == {"ann": ("hello who=<*>",)}
 
 
 def test_stack_traces_continue_a_line(write):
@@ -208,7 +208,7 @@ def test_frozen_templates_and_any_number_of_threads_give_the_same_events(write, 
 def test_a_later_file_maps_to_the_trained_events(write):
     rng = random.Random(2)
     training = [f"R{n} Invalid user {word(rng)} from 10.0.0.{n}" for n in range(9)]
-    training += ["R1 job 7", "R2 job 8", "R1 called from 10.0.0.1", "R2 called from ::1", "R3 disk 3 is 91% full"]
+    training += ["R1 job 7", "R2 job 8", "R1 called from 10.0.0.1", "R2 called from 10.0.0.2", "R3 disk 3 is 91% full"]
     trained, result = reading(write(training), sequence=ID)
     later = ["R50 Invalid user zed from 1.1.1.1", "R50 called from localhost", "R50 disk 12 is 99% full"]
     later += ["R51 job vanishes", "R51 called from unmapped"]

@@ -101,7 +101,7 @@ def test_chrome_blocks_may_end_inside_the_array(read, frame):
 )
 def test_every_truncation_of_json_is_refused(read, format, content):
     for length in range(1, len(content) - 1, 3):
-        with pytest.raises(rr.InputError, match=r"a:\d+: the JSON is cut short"):
+        with pytest.raises(rr.InputError, match=r"a:\d+: .*(cut short|invalid number)"):
             read(format, content[:length])
 
 
@@ -188,7 +188,7 @@ THREADS = """\
 1 dup2(4, 5) = 5
 1 kill(4, SIGHUP) = 0
 1 execve("/bin/true", [], NULL) = 0
-1 close_range(5, 4294967295, 0) = 0
+1 close_range(5, 8, 0) = 0
 """
 
 

@@ -4,7 +4,7 @@
 //! thread holds one block at a time, so memory does not depend on the size of the files.
 
 use std::fmt::Display;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::{Mutex, mpsc};
 
@@ -14,7 +14,7 @@ use crate::budget::Budget;
 use crate::readers::source::{Gauge, Source};
 use crate::{Error, Result};
 
-const BLOCK: usize = 1 << 17;
+const BLOCK: usize = 1 << 18;
 
 /// Each file's name and the number of lines in the files before it.
 pub type Files = Vec<(String, u32)>;
@@ -52,7 +52,7 @@ pub fn split_lines(text: &mut Vec<u8>, last: bool, starts_record: fn(&[u8]) -> b
         return None;
     }
     let mut end = memrchr(b'\n', text)?;
-    if text.len() >= 32 * BLOCK {
+    if text.len() >= 16 * BLOCK {
         return Some(text.split_off(end + 1));
     }
     loop {
@@ -110,6 +110,11 @@ impl Block {
         ends.map(move |end| self.text[std::mem::replace(&mut start, end + 1)..end].trim_ascii_end())
             .zip(self.line..)
     }
+}
+
+/// What to say of a file that cannot be read to its end.
+pub fn damaged(cause: &io::Error) -> String {
+    format!("the file is damaged or cut short ({cause}); get a whole copy")
 }
 
 fn newlines(text: &[u8]) -> u32 {
@@ -211,14 +216,7 @@ impl Cutter<'_> {
             let wanted = bytes.len().min((mebibytes << 20) - bytes.len()).max(BLOCK);
             bytes.reserve(wanted);
             let read = source.bytes.by_ref().take(wanted as u64).read_to_end(&mut bytes);
-            block.last = wanted
-                > read.map_err(|cause| {
-                    error(
-                        &block,
-                        &bytes,
-                        format!("the file is damaged or cut short ({cause}); get a whole copy"),
-                    )
-                })?;
+            block.last = read.map_err(|cause| error(&block, &bytes, damaged(&cause)))? < wanted;
             let split = (self.syntax.split)(&mut bytes, block.last);
             if let Some(rest) = split.map_err(|(at, problem)| error(&block, &bytes[..at], problem))? {
                 self.rest = rest;

@@ -3,7 +3,7 @@
 //! Threads turn blocks of XML into flat lists of tags, and one [`Walk`] follows their nesting.
 
 use std::borrow::Cow;
-use std::io::BufReader;
+use std::io::{BufReader, Cursor, Read};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -53,16 +53,20 @@ pub fn read(paths: &[PathBuf], event: &[String], lifecycle: &[String], budget: &
 const OTHER_TRANSITIONS: &str = "events with another lifecycle transition";
 
 fn recode(mut source: Source) -> Result<Source> {
-    let start = source.bytes.fill_buf().map_err(|error| Error::at(&source.name, 1, error))?;
-    let declared = match Reader::from_reader(start).read_event() {
+    let mut start = Vec::new();
+    let read = source.bytes.by_ref().take(256).read_to_end(&mut start);
+    read.map_err(|cause| Error::at(&source.name, 1, blocks::damaged(&cause)))?;
+    let declared = match Reader::from_reader(&*start).read_event() {
         Ok(Xml::Decl(head)) => head.encoding().and_then(|label| Encoding::for_label(label.ok()?.as_bytes())),
         _ => None,
     };
+    let bytes = Cursor::new(start).chain(source.bytes);
     // A declaration of UTF-16 that could be read has been decoded already.
-    if declared.is_some_and(|encoding| encoding.output_encoding() != UTF_8) {
-        source.bytes =
-            Box::new(BufReader::new(DecodeReaderBytesBuilder::new().encoding(declared).build(source.bytes)));
-    }
+    source.bytes = if declared.is_some_and(|encoding| encoding.output_encoding() != UTF_8) {
+        Box::new(BufReader::new(DecodeReaderBytesBuilder::new().encoding(declared).build(bytes)))
+    } else {
+        Box::new(bytes)
+    };
     Ok(source)
 }
 

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::time::{self, Stamp};
+use super::words::lowered;
 
 const MAX_FIELDS: usize = 16;
 
@@ -126,9 +127,24 @@ fn field(line: &str, from: usize) -> Range<usize> {
     let rest = &line.as_bytes()[start..];
     let length = match rest.starts_with(b"[").then(|| memchr::memchr(b']', rest)).flatten() {
         Some(close) => close + rest[close..].iter().take_while(|byte| b"]:".contains(byte)).count(),
-        None => rest.iter().take_while(|&&byte| !is_gap(byte)).count(),
+        None => word_length(rest),
     };
     start..start + length
+}
+
+/// The number of bytes before the first gap, found eight at a time.
+fn word_length(text: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let below = |bytes: u64, limit: u64| bytes.wrapping_sub(ONES * limit) & !bytes & (ONES << 7);
+    let (chunks, rest) = text.as_chunks();
+    for (index, &chunk) in chunks.iter().enumerate() {
+        let bytes = u64::from_le_bytes(chunk);
+        let gaps = below(bytes, u64::from(b' ') + 1) | below(bytes ^ (ONES * u64::from(b'|')), 1);
+        if gaps != 0 {
+            return 8 * index + gaps.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * chunks.len() + rest.iter().take_while(|&&byte| !is_gap(byte)).count()
 }
 
 fn is_separator(text: &str) -> bool {
@@ -138,6 +154,8 @@ fn is_separator(text: &str) -> bool {
 /// The time at `start`, bare, bracketed or as `time="..."`, and where it ends.
 fn timestamp(line: &str, start: usize) -> Option<(Stamp, usize)> {
     let text = &line[start..];
+    // Every form has a colon after at most a key and a date.
+    memchr::memchr(b':', &text.as_bytes()[..text.len().min(40)])?;
     let value =
         ["time=", "ts=", "timestamp=", "t="].iter().find_map(|key| text.strip_prefix(key)).unwrap_or(text);
     // BSD syslog on the wire starts with a priority: `<34>Oct 11`.
@@ -163,21 +181,16 @@ fn syslog_end(line: &str, from: usize, stamp: Stamp) -> Option<usize> {
     let has_pid =
         |field: &Range<usize>| line[field.clone()].ends_with("]:") && !line[field.start..].starts_with('[');
     match stamp {
-        _ if level(&line[host.clone()], "").is_some() => None,
-        _ if has_pid(&tag) => Some(tag.end),
-        Stamp::Undated(_) if has_pid(&host) || line[tag].ends_with(':') => Some(host.end),
+        _ if has_pid(&tag) => level(&line[host], "").is_none().then_some(tag.end),
+        Stamp::Undated(_) if has_pid(&host) || line[tag].ends_with(':') => {
+            level(&line[host.clone()], "").is_none().then_some(host.end)
+        }
         _ => None,
     }
 }
 
 /// The length of the level that a field is, or starts with as in `INFO:root:ready`.
 fn level(field: &str, rest: &str) -> Option<usize> {
-    #[rustfmt::skip]
-    const LEVELS: [&str; 22] = [
-        "INFO", "WARN", "ERROR", "DEBUG", "WARNING", "TRACE", "FATAL", "CRITICAL", "NOTICE", "SEVERE", "FINE",
-        "FINER", "FINEST", "VERBOSE", "CRIT", "EMERG", "INF", "WRN", "ERR", "DBG", "FTL", "INFORMATION",
-    ];
-    let is_level = |word: &str| LEVELS.iter().any(|level| level.eq_ignore_ascii_case(word));
     if field.starts_with(|first: char| first.is_ascii_digit()) {
         return None;
     }
@@ -201,15 +214,25 @@ fn level(field: &str, rest: &str) -> Option<usize> {
     }
 }
 
+#[rustfmt::skip]
+fn is_level(word: &str) -> bool {
+    lowered(word, |word| matches!(word,
+        b"info" | b"warn" | b"error" | b"debug" | b"warning" | b"trace" | b"fatal" | b"critical" | b"notice"
+        | b"severe" | b"fine" | b"finer" | b"finest" | b"verbose" | b"crit" | b"emerg" | b"inf" | b"wrn" | b"err"
+        | b"dbg" | b"ftl" | b"information"))
+}
+
 /// Whether a field is a qualified name that is set off from the message, or that names a Java class.
 fn is_logger<'a>(text: &str, next: impl Fn() -> &'a str) -> bool {
+    if !text.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        return false;
+    }
     let Some(last) = text.trim_end_matches(':').rfind(['.', ':']).map(|dot| &text[dot + 1..]) else {
         return false;
     };
     let is_class = text.starts_with(|first: char| first.is_ascii_lowercase())
         && last.starts_with(|first: char| first.is_ascii_uppercase());
-    text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && !text.bytes().any(|byte| matches!(byte, b'=' | b'/' | b'(' | b'"'))
+    memchr::memchr3(b'=', b'/', b'(', text.as_bytes()).is_none()
         && (text.ends_with(':')
             || (is_class && text.contains('.'))
             || is_separator(next())
@@ -218,16 +241,18 @@ fn is_logger<'a>(text: &str, next: impl Fn() -> &'a str) -> bool {
 
 /// Whether the text has a word that masking would leave.
 fn has_word(text: &str, or_key: bool) -> bool {
-    text.split_ascii_whitespace().any(|word| {
-        let stem = word.bytes().take_while(|&byte| byte != b'=');
-        let (mut letters, mut length) = (0, 0);
-        for byte in stem {
-            if byte.is_ascii_digit() && word.is_ascii() {
-                return false;
-            }
-            letters += usize::from(byte.is_ascii_alphabetic() || !byte.is_ascii());
-            length += 1;
+    let mut rest = text.as_bytes();
+    while !rest.is_empty() {
+        let word = &rest[..word_length(rest)];
+        let mut has_letter = false;
+        let stop = word.iter().find(|byte| {
+            has_letter |= byte.is_ascii_alphabetic();
+            byte.is_ascii_digit() || **byte == b'=' || !byte.is_ascii()
+        });
+        if stop.map_or(has_letter, |&byte| !byte.is_ascii() || (byte == b'=' && has_letter && or_key)) {
+            return true;
         }
-        letters > 0 && (or_key || length == word.len())
-    })
+        rest = rest.get(word.len() + 1..).unwrap_or_default();
+    }
+    false
 }

@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use memchr::memchr;
+use memchr::{memchr, memchr2};
 use regex::{CaptureLocations, Regex};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -145,10 +145,8 @@ fn may_continue(line: &str, in_trace: bool, has_header: impl Fn() -> bool) -> bo
     let continues = if text.len() < line.len() {
         in_trace || FRAMES.iter().any(|frame| text.starts_with(frame)) || has_header()
     } else if text.starts_with(|first: char| first.is_ascii_alphabetic()) {
-        let class = text.split([':', ' ']).next().unwrap_or_default();
-        let is_thrown = ["Exception", "Error", "Throwable"]
-            .iter()
-            .any(|kind| class.len() > kind.len() && class.ends_with(kind));
+        let class = &text[..memchr2(b':', b' ', text.as_bytes()).unwrap_or(text.len())];
+        let is_thrown = class.len() > 5 && (class.ends_with("Error") || class.ends_with("Exception"));
         LINKS.iter().any(|link| text.starts_with(link))
             || (is_thrown && (in_trace || class.contains('.') || has_header()))
     } else {
@@ -184,7 +182,8 @@ struct Parser {
     /// The groups of `sequence` that may hold the id.
     groups: Range<usize>,
     locations: CaptureLocations,
-    masks: Vec<Regex>,
+    /// All masks as one expression.
+    mask: Option<Regex>,
     /// The ids in the current line, and then its masked parts too.
     spans: Vec<Range<usize>>,
     message: String,
@@ -210,9 +209,11 @@ impl Parser {
             (Some(group), _) => group..group + 1,
             (None, count) => 1..count,
         };
-        let masks = masks.iter().map(|mask| compile(mask, "masks")).collect::<Result<_>>()?;
+        let checked = masks.iter().map(|mask| compile(mask, "masks").map(|_| format!("(?:{mask})")));
+        let any = checked.collect::<Result<Vec<_>>>()?.join("|");
+        let mask = (!masks.is_empty()).then(|| compile(&any, "masks")).transpose()?;
         let (locations, message, shape) = (sequence.capture_locations(), String::new(), String::new());
-        Ok(Self { sequence, groups, locations, masks, spans: Vec::new(), message, shape })
+        Ok(Self { sequence, groups, locations, mask, spans: Vec::new(), message, shape })
     }
 
     fn parse(&mut self, block: &Block) -> Result<(Table, Vec<Stamp>)> {
@@ -284,8 +285,8 @@ impl Parser {
     /// Leaves the line's message in `self.message`, with a digit in place of each id and masked part.
     fn read_message(&mut self, line: &str, spans: &mut Vec<Range<usize>>) -> Stamp {
         let Header { end, mut stamp, .. } = Header::of(line, spans);
-        if !self.masks.is_empty() {
-            spans.extend(self.masks.iter().flat_map(|mask| matches(mask, line)));
+        if let Some(mask) = &self.mask {
+            spans.extend(matches(mask, &line[end..]).map(|span| end + span.start..end + span.end));
             spans.sort_unstable_by_key(|span| span.start);
         }
         self.message.clear();

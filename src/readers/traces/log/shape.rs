@@ -1,7 +1,7 @@
 //! Masking what is plainly variable in a message: numbers, ids, paths, addresses, dates and credentials.
 
 use super::time::{MONTHS, WEEKDAYS};
-use super::words::{JOINERS, WILDCARD, is_punctuation, lowered, tells_outcome};
+use super::words::{JOINERS, WILDCARD, is_punctuation, last_part, lowered, tells_outcome};
 
 /// A shape that grows past this many bytes ends in an ellipsis.
 const MAX_LENGTH: usize = 1000;
@@ -86,6 +86,11 @@ impl<'a> Masker<'a> {
                 mark.len_utf8()
             };
             text = &text[length..];
+            // Most words are followed by one space, and a test here is easier to predict than the next turn's.
+            if first > b' ' && text.starts_with(' ') {
+                self.shape.push(' ');
+                text = &text[1..];
+            }
         }
     }
 
@@ -104,7 +109,9 @@ impl<'a> Masker<'a> {
             self.value();
             return to_space();
         }
-        if let Some(length) = (word.len() <= 4 && classes & NOT_HEX == 0).then(|| hex_groups(text)).flatten()
+        if rest.starts_with(':')
+            && let Some(length) =
+                (word.len() <= 4 && classes & NOT_HEX == 0).then(|| hex_groups(text)).flatten()
         {
             self.value();
             return length;
@@ -174,9 +181,8 @@ impl<'a> Masker<'a> {
             };
         }
         let is_assigned = matches!(gap, "=" | "=\"" | "='" | "\":\"" | "\": \"");
-        let key = || &self.previous[self.previous.rfind(['_', '-', '.']).map_or(0, |at| at + 1)..];
         (is_assigned || matches!(gap, ":" | ": "))
-            && lowered(key(), |key| match key {
+            && lowered(last_part(self.previous), |key| match key {
                 b"password" | b"passwd" | b"pwd" | b"secret" | b"token" | b"apikey" => {
                     is_assigned || !tells_outcome(word)
                 }

@@ -17,7 +17,7 @@ pub const fn is_punctuation(byte: u8) -> bool {
 /// A shape's words and wildcards, at the odd positions, and what stands around them, at the even ones.
 pub fn tokens(shape: &str) -> Vec<&str> {
     let is_gap = |c: char| c == '/' || c >= '\u{3000}' || (c.is_ascii() && is_punctuation(c as u8));
-    let (mut tokens, mut rest) = (Vec::new(), shape);
+    let (mut tokens, mut rest) = (Vec::with_capacity(32), shape);
     loop {
         let starts_word =
             |&(at, c): &(usize, char)| !(is_gap(c) || c == '.') || rest[at..].starts_with(WILDCARD);
@@ -88,7 +88,7 @@ pub fn may_vary(tokens: &[&str], position: usize) -> bool {
 
 /// Whether a word is a participle, or one of the short verbs and states that programs report.
 pub fn tells_outcome(word: &str) -> bool {
-    let word = &word[word.rfind(['.', '_', '-']).map_or(0, |at| at + 1)..];
+    let word = last_part(word);
     let ends = |suffix: &str, length| {
         word.len() >= length
             && word.as_bytes()[word.len() - suffix.len()..].eq_ignore_ascii_case(suffix.as_bytes())
@@ -106,11 +106,16 @@ pub fn tells_outcome(word: &str) -> bool {
         | b"write" | b"written"));
 }
 
+/// What follows the last dot, underscore or hyphen.
+pub fn last_part(word: &str) -> &str {
+    &word[word.bytes().rposition(|byte| matches!(byte, b'.' | b'_' | b'-')).map_or(0, |at| at + 1)..]
+}
+
 /// Calls `then` with a short word in lower case. Longer words, which no list here holds, are passed as empty.
 pub fn lowered<T>(word: &str, then: impl FnOnce(&[u8]) -> T) -> T {
     let mut buffer = [0; 16];
-    let Some(short) = buffer.get_mut(..word.len()) else { return then(b"") };
-    short.copy_from_slice(word.as_bytes());
-    short.make_ascii_lowercase();
-    then(short)
+    for (lower, byte) in buffer.iter_mut().zip(word.bytes()) {
+        *lower = byte.to_ascii_lowercase();
+    }
+    then(buffer.get(..word.len()).unwrap_or_default())
 }
