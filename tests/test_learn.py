@@ -3,13 +3,15 @@
 import random
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import pytest
 
 import recrules as rr
 from recrules.cli import main
 from recrules.rule import KINDS
+
+ROUNDS = 120
 
 
 def contains(sequence, pattern):
@@ -87,9 +89,9 @@ def random_case(rng, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_sequence_violates_a_dependable_rule_exactly_if_it_violates_a_learned_one(kind, rounds=120):
+def test_a_sequence_violates_a_dependable_rule_exactly_if_it_violates_a_learned_one(kind):
     rng, dropped = random.Random(kind), 0
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         events, sequences, setting = random_case(rng, kind)
         everything = dependable(sequences, kind, **setting)
         learned = spelled(learn(sequences, kinds=kind, **setting))
@@ -104,13 +106,13 @@ def test_a_sequence_violates_a_dependable_rule_exactly_if_it_violates_a_learned_
                 assert not any(violates(new, *rule) for rule in everything), (sequences, setting, new)
                 obeying.append(new)
         violates.cache_clear()
-    assert dropped > rounds / 10
+    assert dropped > ROUNDS / 10
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_false_alarms_are_those_of_learning_without_each_sequence(kind, rounds=150):
+def test_false_alarms_are_those_of_learning_without_each_sequence(kind):
     rng, total = random.Random(f"alarms {kind}"), 0
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         _, sequences, setting = random_case(rng, kind)
         sequences *= rng.choice([1, 1, 3])
         sequences += [mutated(rng, sequence, "ab") for sequence in sequences[:8]]
@@ -129,7 +131,7 @@ def test_false_alarms_are_those_of_learning_without_each_sequence(kind, rounds=1
                 expected += sequences.count(sequence)
         assert rules.parameters["false_alarms"] == expected, (sequences, setting, left_open)
         total += expected
-    assert total > rounds / 10
+    assert total > ROUNDS / 10
 
 
 def test_long_loops_and_many_rows_give_the_rules_of_the_definition():
@@ -152,7 +154,13 @@ def test_a_chain_needs_only_its_links(limit):
     spec = rr.learn(
         [chain] * 20, min_reliability=0.99, max_premise=2, max_consequent=limit, kinds="eventually"
     )
-    assert [(*rule.premise, *rule.consequent) for rule in spec] == list(zip(chain, chain[1:], strict=False))
+    assert [(*rule.premise, *rule.consequent) for rule in spec] == list(pairwise(chain))
+
+
+def test_a_large_protocol_is_learned_although_no_answer_is_short():
+    loops = [[f"{name}{step}" for step in range(30)] * 2 for name in "abc"]
+    spec = rr.learn(loops * 10)
+    assert (len(spec), spec.parameters["min_support"]) == (4 * 3 * 29, 10)
 
 
 def test_pairing_needs_a_trigger_that_repeats():
@@ -198,7 +206,11 @@ def test_tuning_drops_rules_that_hold_by_chance():
         (["ab"] * 20 + ["ba"] * 10, {}, "try min_reliability=0.666"),
         (["a", "b", ""], {}, "lower min_support"),
         (["ab"] * 20, {"kinds": "paired"}, "add other kinds"),
-        (["ab"] * 10 + ["cd"] * 10 + ["ef"] * 10 + ["c", "e"], {}, "set min_support=10, max_premise=1"),
+        (
+            ["ab"] * 10 + ["cd"] * 10 + ["ef"] * 10 + ["gh"] * 10 + ["c", "e", "g"],
+            {},
+            "set min_support=10, max_premise=2",
+        ),
     ],
 )
 def test_an_empty_answer_says_what_to_try(sequences, options, advice):

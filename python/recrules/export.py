@@ -168,23 +168,27 @@ def _implies_constraints(rule: Rule) -> bool:
 
 
 def _identifier(reserved: str) -> str:
-    """Matches lower-case identifiers but for the `reserved` words, which may be patterns."""
-    return rf"(?!(?:{'|'.join(reserved.split())})\Z)[a-z][a-z0-9_]*"
+    """Matches lower-case identifiers but for the `reserved` words, which may be patterns.
+
+    The limit on their length is for Spin, whose buffers are fixed.
+    """
+    return rf"(?!(?:{'|'.join(reserved.split())})\Z)[a-z][a-z0-9_]{{0,99}}"
 
 
 _NUSMV_WORDS = """
-    abs array bool boolean case count esac extend floor in init integer max min mod next of process real resize
-    self signed sizeof swconst toint typeof union unsigned uwconst word word1 xnor xor
+    abs array bool boolean case count esac extend floor in init integer max min mod next of process real
+    resize self signed sizeof swconst toint typeof union unsigned uwconst word word1 xnor xor
 """
 # Promela's words, then those of the C preprocessor and compiler that a model goes through.
 _SPIN_WORDS = r"""
     accept.* active always assert atomic bit bool break byte c_code c_decl c_expr c_state c_track chan d_step
     do else empty enabled equivalent eval eventually false fi for full get_priority goto hidden if implies in
     init inline int len local ltl mtype nempty never next nfull notrace np_ od of pc_value pid printf printm
-    priority proctype provided release return run select set_priority short show skip stronguntil timeout trace
-    true typedef unless unsigned until weakuntil xr xs r\d+
+    priority proctype provided release return run select set_priority short show skip stronguntil timeout
+    trace true typedef unless unsigned until weakuntil xr xs r\d+
     asm auto case char const continue default double enum errno extern float i386 linux long register restrict
     signed sizeof static struct sv switch typeof uchar uint ulong union unix ushort void volatile while
+    stdin stdout stderr sa_.* si_.* sigev_.* st_.time m..seq\d+
 """
 _PRINTABLE = r"[^\x00-\x1f\x7f-\x9f\u2028\u2029]*"
 
@@ -253,7 +257,6 @@ def _names(events: Iterable[Label], allowed: re.Pattern[str]) -> dict[Label, str
     used = set(filter(allowed.fullmatch, names.values()))
     copies: dict[str, int] = {}
     for event in sorted((event for event, name in names.items() if name not in used), key=str):
-        # Spin's lexer gives up on names of a few hundred characters.
         name = stem = "_".join(["e", *re.findall("[a-z0-9]+", names[event].lower())])[:64]
         while name in used:
             copies[stem] = copies.get(stem, 1) + 1

@@ -120,8 +120,8 @@ def _shortfall(support: int | None, closest: tuple[int, int] | None, kinds: list
     if closest is not None:
         obeying, triggering = closest
         return (
-            f"the most reliable short rule is obeyed by only {obeying:,} of the {triggering:,} sequences that "
-            f"trigger it; try min_reliability={1000 * obeying // triggering / 1000}"
+            f"the most reliable short rule is obeyed by only {obeying:,} of the {triggering:,} sequences "
+            f"that trigger it; try min_reliability={1000 * obeying // triggering / 1000}"
         )
     if all(kind.startswith("paired") for kind in kinds):
         return (

@@ -10,6 +10,7 @@ import json
 import sys
 
 from recrules._files import replacing
+from recrules.cli import output
 from recrules.export import DIALECTS, export
 from recrules.ruleset import RuleSet
 
@@ -28,7 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
     """Export, and say what was renamed or left out."""
     exported = export(RuleSet.load(arguments.rules), arguments.to)
     if arguments.output in (None, "-"):
-        sys.stdout.write(exported.text)
+        sys.stdout.flush()
+        sys.stdout.buffer.write(exported.text.encode())
     else:
         _write(arguments.output, exported.text)
 
@@ -49,4 +51,4 @@ def _write(path: str, text: str) -> None:
 
 def _list(heading: str, first: list[str], total: int) -> None:
     more = [f"and {total - len(first):,} more"] if total > len(first) else []
-    print(heading, *first, *more, sep="\n  ", file=sys.stderr)
+    output.note("\n  ".join([heading, *first, *more]))

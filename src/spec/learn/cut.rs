@@ -31,12 +31,11 @@ pub struct Scratch {
     /// Zeros.
     pub tally: Vec<u64>,
     column_of: Vec<u32>,
-    touched: Vec<Event>,
 }
 
 impl Scratch {
     pub fn new(events: usize) -> Self {
-        Self { tally: vec![0; events], column_of: vec![NO_COLUMN; events], touched: vec![0; events + 1] }
+        Self { tally: vec![0; events], column_of: vec![NO_COLUMN; events] }
     }
 }
 
@@ -76,10 +75,10 @@ impl<'a> Cut<'a> {
         Probe::new(bits)
     }
 
-    /// Each row, and all its events.
-    pub fn sequences(&self) -> impl Iterator<Item = (usize, &'a [Event])> {
+    /// Each row, with all its events and with its outline.
+    pub fn sequences(&self) -> impl Iterator<Item = (usize, &'a [Event], &'a [Event])> {
         let real = self.rows.iter().enumerate().filter(|(_, row)| **row != PADDING);
-        real.map(|(at, &row)| (at, self.corpus.sequence(row)))
+        real.map(|(at, &row)| (at, self.corpus.sequence(row), self.corpus.outline(row)))
     }
 
     /// The sequences that a row stands for.
@@ -127,26 +126,37 @@ impl<'a> Cut<'a> {
         scratch: &mut Scratch,
         memory: &mut Claim,
     ) -> Result<Vec<Column>> {
-        let Scratch { tally, column_of, touched } = scratch;
+        let Scratch { tally, column_of } = scratch;
+        let tally = &mut tally[..];
         let (mut columns, mut draft) = (Vec::new(), self.budget.claim());
         let filled = stretches.chunks(64).enumerate().try_for_each(|(word, stretches)| {
-            let mut count = 0;
+            let (known, mut events) = (columns.len(), 0);
             for (bit, stretch) in stretches.iter().enumerate() {
+                events += stretch.len();
                 for &event in *stretch {
-                    let rows = &mut tally[event as usize];
-                    touched[count] = event;
-                    count += usize::from(*rows == 0);
-                    *rows |= 1 << bit;
+                    tally[event as usize] |= 1 << bit;
                 }
             }
-            let known = columns.len();
-            for &event in &touched[..count] {
+            let mut store = |event: Event, rows: &mut u64| {
+                if *rows == 0 {
+                    return;
+                }
                 let column = &mut column_of[event as usize];
                 if *column == NO_COLUMN {
                     *column = columns.len() as u32;
                     columns.push(Column { event, rows: Bits::new(self.shifts.len()), weight: 0 });
                 }
-                *columns[*column as usize].rows.word_mut(word) = take(&mut tally[event as usize]);
+                *columns[*column as usize].rows.word_mut(word) = take(rows);
+            };
+            // Going through the alphabet is cheaper than finding the events again, unless it is large.
+            if tally.len() < 4 * events {
+                (0..).zip(&mut *tally).for_each(|(event, rows)| store(event, rows));
+            } else {
+                stretches
+                    .iter()
+                    .copied()
+                    .flatten()
+                    .for_each(|&event| store(event, &mut tally[event as usize]));
             }
             if columns.len() > known {
                 draft.resize(columns.len() * self.column_bytes())

@@ -28,7 +28,7 @@ use crate::database::{Database, Event};
 use crate::rules::{Form, Kind, Obedience, RuleTable};
 use crate::{Result, Share};
 
-/// A setting is quiet if its false alarms are at most one sequence in this many, or just one.
+/// A setting is quiet if its false alarms are at most one sequence in this many, or at most two.
 const QUIET: usize = 50;
 /// An answer is readable with this many rules, or with [`RULES_PER_EVENT`] for each frequent event.
 const READABLE: usize = 200;
@@ -56,7 +56,7 @@ pub struct Learned {
     pub rules: RuleTable,
     /// The setting at which any sequence that violates a dependable rule violates one of `rules`.
     pub chosen: Rung,
-    /// The last setting before it that has rules, which were too many or raised too many false alarms.
+    /// If there are no rules, the quietest setting that has some.
     pub passed_over: Option<Rung>,
     /// How the most reliable unpaired rule of one event a side with enough support is obeyed.
     pub closest: Option<Obedience>,
@@ -142,14 +142,13 @@ pub fn learn(database: &Database, request: &Request, budget: &Budget) -> Result<
 
     let rungs = ladder.rungs(&alarms, &corpus);
     let (chosen, rules) = climb(&rungs, &candidates, &corpus, database.len(), budget)?;
-    let has_rules =
-        |rung: &&Rung| candidates.iter().flat_map(|(_, rules)| rules).any(|rule| rung.admits(rule));
-    let passed_over = rungs[..chosen].iter().rfind(has_rules).copied();
+    let others = rungs.iter().filter(|rung| rules.is_empty() && has_rules(rung, &candidates));
+    let passed_over = others.min_by_key(|rung| rung.false_alarms).copied();
     let table = tabulate(rules, &corpus, database);
     drop((candidates, corpus, memory));
     Ok(Learned {
         rules: measure(&table, database, budget)?,
-        chosen: rungs[chosen],
+        chosen,
         passed_over,
         closest: closest.map(|rule| rule.obedience),
     })
@@ -157,14 +156,19 @@ pub fn learn(database: &Database, request: &Request, budget: &Budget) -> Result<
 
 type Rules<'a> = Vec<(Kind, &'a Candidate)>;
 
-/// The first rung that is quiet and readable, or else the last, and its rules.
+fn has_rules(rung: &Rung, candidates: &[(Kind, Vec<Candidate>)]) -> bool {
+    candidates.iter().flat_map(|(_, rules)| rules).any(|rule| rung.admits(rule))
+}
+
+/// The rung to use, and its rules: the first that has some and is quiet and readable. A large protocol may
+/// have no readable answer, and then gets the first quiet one with the shortest rules. Failing that, the last.
 fn climb<'a>(
     rungs: &[Rung],
     candidates: &'a [(Kind, Vec<Candidate>)],
     corpus: &Corpus,
     sequences: usize,
     budget: &Budget,
-) -> Result<(usize, Rules<'a>)> {
+) -> Result<(Rung, Rules<'a>)> {
     let rules_of = |rung: &Rung, limit: usize| -> Result<Option<Rules<'a>>> {
         let reduced = candidates.par_iter().map(|(kind, rules)| {
             let admitted = rules.iter().filter(|rule| rung.admits(rule));
@@ -174,16 +178,21 @@ fn climb<'a>(
         let kinds: Option<Vec<Rules>> = reduced.collect::<Result<_>>()?;
         Ok(kinds.map(|kinds| kinds.concat()).filter(|rules| rules.len() <= limit))
     };
-    let last = rungs.len() - 1;
-    for (at, rung) in rungs[..last].iter().enumerate() {
-        let frequent = corpus.profiles.iter().filter(|profile| profile.support >= rung.min_support).count();
-        if rung.false_alarms as usize <= (sequences / QUIET).max(1)
-            && let Some(rules) = rules_of(rung, READABLE.max(RULES_PER_EVENT * frequent))?
-        {
-            return Ok((at, rules));
+    let is_quiet = |rung: &&Rung| rung.false_alarms as usize <= (sequences / QUIET).max(2);
+    let quiet: Vec<_> = rungs.iter().filter(is_quiet).filter(|rung| has_rules(rung, candidates)).collect();
+    if rungs.len() > 1 {
+        for &rung in &quiet {
+            let frequent =
+                corpus.profiles.iter().filter(|profile| profile.support >= rung.min_support).count();
+            if let Some(rules) = rules_of(rung, READABLE.max(RULES_PER_EVENT * frequent))? {
+                return Ok((*rung, rules));
+            }
         }
     }
-    Ok((last, rules_of(&rungs[last], usize::MAX)?.expect("there is no limit")))
+    // If the first rung has no rules then none has, and the first says most.
+    let last = &rungs[if has_rules(&rungs[0], candidates) { rungs.len() - 1 } else { 0 }];
+    let rung = quiet.into_iter().find(|rung| rung.lengths == last.lengths).unwrap_or(last);
+    Ok((*rung, rules_of(rung, usize::MAX)?.expect("there is no limit")))
 }
 
 /// The rules in reading order, over the database's events and with their sides in time order.

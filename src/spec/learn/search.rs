@@ -124,7 +124,6 @@ impl Pivot<'_> {
         let (mut found, mut memory) = (Findings::default(), budget.claim());
         let (before, after) = cut.sides(ladder.longest().premise > 2)?;
         let columns = cut.columns(&after, ladder.least_support(), self.scratch, &mut memory)?;
-        drop(after);
         if self.search.paired {
             found.paired = self.paired(&columns)?;
         }
@@ -135,14 +134,19 @@ impl Pivot<'_> {
                 Candidate::new(&[cut.pivot], &[best.event], best.weight, obedience)
             });
             let premises = premises::frequent(cut, before, ladder, self.scratch, budget, &mut memory)?;
-            found.eventually = self.eventually(&premises, columns)?;
+            found.eventually = self.eventually(&premises, after, columns)?;
         }
         (self.keep)(found.paired.len() + found.eventually.len() % BATCH)?;
         Ok(found)
     }
 
     /// Walks the consequents depth first. One that is dependable with no premise has no dependable extension.
-    fn eventually(&mut self, premises: &[Premise], columns: Vec<Column>) -> Result<Vec<Candidate>> {
+    fn eventually(
+        &mut self,
+        premises: &[Premise],
+        after: Stretches,
+        columns: Vec<Column>,
+    ) -> Result<Vec<Candidate>> {
         let (Search { corpus, ladder, budget, .. }, cut) = (self.search, self.cut);
         let (mut found, mut memory) = (Vec::new(), budget.claim());
         let longest = ladder.longest().consequent as usize;
@@ -155,7 +159,7 @@ impl Pivot<'_> {
             return Ok(found);
         }
 
-        let mut stretches = cut.sides(true)?.1;
+        let mut stretches = if corpus.loops() { cut.sides(true)?.1 } else { after };
         let outlines;
         if longest == 2 && corpus.loops() {
             let whole = stretches.into_iter().take_while(|_| budget.check().is_ok());
@@ -304,13 +308,13 @@ impl Pivot<'_> {
         let mut pairings: Vec<_> = (columns.iter().filter(|column| is_alive(column)))
             .map(|column| Pairing { column: column.clone(), repeating: 0 })
             .collect();
-        let partners = &mut self.scratch.tally;
-        for (row, sequence) in cut.sequences() {
+        let partners = &mut self.scratch.tally[..];
+        for (row, sequence, outline) in cut.sequences() {
             budget.check()?;
             if pairings.is_empty() {
                 break;
             }
-            if sequence.iter().filter(|&&event| event == cut.pivot).count() < 2 {
+            if outline.iter().filter(|&&event| event == cut.pivot).count() < 2 {
                 continue;
             }
             // From the end, an event must keep up with the pivot. Once behind, it is counted no further.
@@ -328,7 +332,7 @@ impl Pivot<'_> {
                 }
                 is_alive(column)
             });
-            for &event in sequence {
+            for &event in outline {
                 partners[event as usize] = 0;
             }
         }
