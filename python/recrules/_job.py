@@ -14,6 +14,7 @@ from recrules.errors import InputError, LimitError
 __all__ = ["Job", "Progress", "running"]
 
 _BAR_AFTER = 1.0  # seconds
+_EXPLODING = 5_000_000  # candidates
 _MAX_THREADS = 1024
 
 
@@ -42,7 +43,7 @@ class Progress:
             if found:
                 self._bar.set_postfix_str(f"{found:,} found", refresh=False)
             self._bar.update(done - self._bar.n)
-        if not self._warned and done < 0.5 and (found > 5_000_000 or (elapsed > 10 and done < 0.01)):
+        if not self._warned and done < 0.5 and (found > _EXPLODING or (elapsed > 10 and done < 0.01)):
             self._warned = True
             write = print if self._bar is None else self._bar.write
             write(

@@ -73,6 +73,7 @@ impl<P: Projection + ?Sized, V: Visitor<P>> Crew<'_, P, V> {
                 if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                     lock(&self.explored).left.extend(std::iter::from_fn(|| node.split()));
                 } else if self.tasks.load(Relaxed) < self.threads
+                    && node.has_spare_work()
                     && let Some(task) = node.split()
                 {
                     self.start(scope, task);

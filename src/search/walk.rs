@@ -160,6 +160,11 @@ impl<P: Projection + ?Sized> Node<P> {
         }
     }
 
+    /// Whether there is work to give away and still some to keep.
+    pub(super) fn has_spare_work(&self) -> bool {
+        self.frames.iter().rev().flat_map(|frame| frame.pending.clone()).nth(1).is_some()
+    }
+
     /// Gives up the later half of the pending children nearest the root, which are the largest subtrees.
     ///
     /// What stays and what goes are each one stretch of the walk's order.
@@ -204,7 +209,7 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
         self.node.frames.push(Frame { projected: true, worth: WHOLE, ..Frame::default() });
         self.node.expand(allowed(0));
 
-        let mut effort = 0;
+        let (mut effort, mut debt) = (0, 0u64);
         while let Some(frame) = self.node.frames.last_mut() {
             let Some(index) = frame.pending.next() else {
                 if !self.node.pattern.is_empty() {
@@ -226,11 +231,16 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
                 if self.visitor.enter(&mut self.node) { self.node.expand(allowed(depth)) } else { worth };
 
             self.budget.check()?;
-            effort += u64::from(child.support) + 16 * depth as u64;
-            if effort >= EFFORT && self.node.is_owned() {
+            let cost = u64::from(child.support) + 16 * depth as u64;
+            effort += cost;
+            // Whoever takes over has to walk the path again, so a task first does as much as its own path cost.
+            debt = if self.node.is_owned() { debt.saturating_sub(cost) } else { debt + cost };
+            if effort >= EFFORT {
                 effort = 0;
                 self.report()?;
-                share(&mut self.node);
+                if debt == 0 {
+                    share(&mut self.node);
+                }
             }
         }
         self.report()?;
