@@ -1,11 +1,15 @@
 """What the benchmarks share: finding data, timing, and reporting against a target."""
 
+import json
 import os
 import statistics
+import subprocess
+import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -41,3 +45,18 @@ def target(name: str, value: float, *, at_least: float | None = None, at_most: f
 def geometric_mean(ratios: Iterable[float]) -> float:
     """The mean to use for ratios."""
     return statistics.geometric_mean(ratios)
+
+
+def in_child(code: str, *arguments: object) -> tuple[Any, int]:
+    """Run Python code in a process of its own. Returns its variable `result`, and its peak memory in bytes."""
+    # On Linux, getrusage would count the peak of this process too.
+    report = """
+import json, pathlib, re, resource
+status = pathlib.Path("/proc/self/status")
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak = 1024 * int(re.findall(r"VmHWM:\\s*(\\d+)", status.read_text())[0]) if status.exists() else peak
+print(json.dumps([result, peak]))
+"""
+    program = "import sys, time, recrules as rr\n" + textwrap.dedent(code) + report
+    result, peak = json.loads(subprocess.check_output([sys.executable, "-c", program, *map(str, arguments)]))
+    return result, peak
