@@ -1,5 +1,7 @@
 //! Tables of one event a row, which arrive as batches of Arrow columns.
 
+use std::hash::{Hash, Hasher};
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -67,6 +69,16 @@ impl<'a> Column<'a> {
             || self.has_strings() && self.string(row).is_empty()
     }
 
+    /// The value and its kind in 16 bytes, if they fit.
+    #[inline]
+    fn key(&self, row: usize) -> Option<Key> {
+        let value = if self.has_strings() { self.string(row) } else { &self.values[row] };
+        let mut key = [0u8; 16];
+        key[..15].get_mut(..value.len())?.copy_from_slice(value);
+        key[15] = value.len() as u8 | (self.kind as u8) << 4;
+        Some(Key(bytemuck::cast(key)))
+    }
+
     /// Calls `then` with the value as text.
     #[inline]
     fn with_text<T>(&self, row: usize, then: impl FnOnce(&str) -> T) -> T {
@@ -75,6 +87,17 @@ impl<'a> Column<'a> {
             Kind::Float => then(&f64::from_ne_bytes(self.values[row]).to_string()),
             _ => then(&String::from_utf8_lossy(self.string(row))),
         }
+    }
+}
+
+/// Words of four bytes, so that a key and its code take 20.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key([u32; 4]);
+
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u128(bytemuck::cast(self.0));
     }
 }
 
@@ -95,7 +118,7 @@ pub struct Batch<'a> {
 struct Encoded {
     labels: Labels,
     /// Integers and short strings by value, which is found in one cache miss where `labels` takes three.
-    short: HashMap<[u32; 4], u32>,
+    short: HashMap<Key, u32>,
     codes: Vec<u32>,
 }
 
@@ -104,21 +127,21 @@ impl Encoded {
     fn extend(&mut self, column: Column<'_>, rows: &[usize]) -> Result<()> {
         const NEW: u32 = u32::MAX;
         let is_int = matches!(column.kind, Kind::Integer | Kind::Digits);
-        let key = |row: usize| {
-            let value = if column.has_strings() { column.string(row) } else { &column.values[row] };
-            let mut key = [0u8; 16];
-            key[..15].get_mut(..value.len())?.copy_from_slice(value);
-            key[15] = value.len() as u8 | (column.kind as u8) << 4;
-            Some(bytemuck::cast::<_, [u32; 4]>(key))
-        };
-        let find = |&row: &usize| match key(row) {
-            Some(key) => self.short.get(&key).copied(),
-            None => column.with_text(row, |text| self.labels.find(text)),
-        };
         let start = self.codes.len();
-        self.codes.par_extend(rows.par_iter().with_min_len(TASK).map(|row| find(row).unwrap_or(NEW)));
+        self.codes.resize(start + rows.len(), NEW);
+        self.codes[start..].par_chunks_mut(TASK).zip(rows.par_chunks(TASK)).for_each(|(codes, rows)| {
+            // With the keys made beforehand, the loop below is short enough for its cache misses to overlap.
+            let keys: Vec<_> = rows.iter().map(|&row| column.key(row)).collect();
+            for ((code, key), &row) in codes.iter_mut().zip(&keys).zip(rows) {
+                let known = match key {
+                    Some(key) => self.short.get(key).copied(),
+                    None => column.with_text(row, |text| self.labels.find(text)),
+                };
+                *code = known.unwrap_or(NEW);
+            }
+        });
         for (code, &row) in self.codes[start..].iter_mut().zip(rows).filter(|(code, _)| **code == NEW) {
-            let key = key(row);
+            let key = column.key(row);
             if let Some(&known) = key.and_then(|key| self.short.get(&key)) {
                 *code = known;
             } else {
