@@ -55,10 +55,13 @@ def frame(rows: int = 10_000_000) -> None:
 
 def write_events(path: Path, rows: int) -> None:
     """A Parquet file in which neighbouring rows belong to far-apart sequences, and times are in no order."""
-    duckdb.sql(
-        f"""SELECT (range * 2654435761) % {rows // LENGTH} AS case_id, 'event ' || hash(range) % {KINDS} AS event,
-        make_timestamp((hash(range, 1) % 1000000000)::BIGINT * 1000000) AS time FROM range({rows})"""
-    ).write_parquet(str(path))
+    with duckdb.connect() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        connection.sql(
+            f"""SELECT range * 2654435761 % {rows // LENGTH} AS case_id,
+            'event ' || hash(range) % {KINDS} AS event,
+            make_timestamp((hash(range, 1) % 1000000000)::BIGINT * 1000000) AS time FROM range({rows})"""
+        ).write_parquet(str(path))
 
 
 def parquet(rows: int = 100_000_000) -> None:

@@ -184,7 +184,7 @@ def test_the_info_command(capsys):
     assert "a.csv:6: this row has no event" in capsys.readouterr().err
     assert main(["info", "a.csv", "--drop-missing", "--rename-event", "c", "d"]) == 0
     output = capsys.readouterr().out
-    for part in ("a.csv as csv", "ties       1", "1 title line", "1 row", "k: a, b, d"):
+    for part in ("a.csv as csv", "ties       1", "title lines: 1", "or time: 1", "k: a, b, d"):
         assert part in output
 
 

@@ -59,7 +59,7 @@ def tick(value: object, clock: Clock | None, name: str) -> int:
 
 
 def duration(value: object, clock: Clock | None, name: str) -> int:
-    """A `timedelta`, a text such as `"30min"` or `"1h30m"`, or for times that are numbers a number, as a tick."""
+    """A `timedelta` or a text such as `"1h30m"` as a tick. Where times are numbers, so is a duration."""
     if _require(clock, name) != "utc":
         number = _number(value)
         if number is None or number < 0:

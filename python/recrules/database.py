@@ -54,7 +54,7 @@ class Database(Mapping[Label, tuple[Any, ...]]):
         elif isinstance(sequences, Mapping) or hasattr(sequences, "items"):  # a pandas Series has ids too
             pairs = sequences if isinstance(sequences, Mapping) else _by_id(sequences)
             self._native = _core.database.Database(pairs.values(), list(pairs))
-        elif isinstance(sequences, Iterable) and getattr(sequences, "ndim", 1):
+        elif isinstance(sequences, Iterable) and getattr(sequences, "ndim", None) != 0:
             self._native = _core.database.Database(sequences, None)
         else:
             raise InputError(f"expected a list of sequences, such as [['a', 'b']], not {sequences!r:.80}")

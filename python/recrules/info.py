@@ -69,7 +69,7 @@ class Info:
             f"{unit}s": [f"{self.events:,}, of {counted(self.distinct_events, 'kind')}"],
             "times": [" to ".join(map(str, self.time_range))] if self.time_range else [],
             "ties": [f"{self.ties:,} (equal times keep the input's order)"] if self.ties else [],
-            "skipped": [f"{count:,} {reason}" for reason, count in self.skipped.items()],
+            "skipped": [f"{reason}: {count:,}" for reason, count in self.skipped.items()],
             "commonest": [_clip(f"{count:>{width},}  {event}") for event, count in self.commonest],
             "examples": [_clip(f"{id}: {_spell(events)}") for id, events in self.examples.items()],
         }

@@ -6,7 +6,6 @@
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::{Database, Event, Labels, Parts, Sources, Times, check_size, span};
@@ -15,7 +14,7 @@ use crate::budget::Budget;
 
 /// Few enough that the place to write in each stays in the cache.
 const MAX_BUCKETS: usize = 1024;
-/// The rows dealt before the columns give their memory back.
+/// The rows dealt before a column gives their memory back.
 const BLOCK: usize = if cfg!(test) { 100 } else { 1 << 21 };
 
 /// Events in the order in which they were read. Every column has one entry a row.
@@ -51,7 +50,12 @@ impl Rows {
         }
         accumulate(&mut bucket_ends);
         if !sequences.is_sorted_by_key(|sequence| sequence >> shift) {
-            deal([&mut sequences, &mut events, lines], ticks, shift, &bucket_ends, budget)?;
+            let bucket = |row: usize| sequences[row] >> shift;
+            deal(ticks, |row, _| bucket(row), &bucket_ends, budget)?;
+            [&mut events, &mut *lines]
+                .into_par_iter()
+                .try_for_each(|column| deal(column, |row, _| bucket(row), &bucket_ends, budget))?;
+            deal(&mut sequences, |_, sequence| sequence >> shift, &bucket_ends, budget)?;
         }
 
         let mut ends = vec![0; ids.len()];
@@ -84,44 +88,28 @@ fn accumulate(lengths: &mut [u32]) {
     }
 }
 
-/// Orders all columns, stably, by the bucket of the first. An absent column is empty.
-fn deal(
-    mut narrow: [&mut Vec<u32>; 3],
-    ticks: &mut Vec<i64>,
-    shift: u32,
+/// Orders a column, stably, by the `bucket` of each row and its value.
+fn deal<T: Copy + Default>(
+    column: &mut Vec<T>,
+    bucket: impl Fn(usize, T) -> u32,
     bucket_ends: &[u32],
     budget: &Budget,
 ) -> Result<()> {
-    fn move_tail<T: Pod>(from: &mut Vec<T>, to: &mut [T], places: &[u32]) {
-        let start = from.len().saturating_sub(places.len());
-        for (&value, &place) in from[start..].iter().rev().zip(places) {
-            to[place as usize] = value;
-        }
-        from.truncate(start);
-        from.shrink_to_fit();
-    }
-
     // Zeroed pages cost no memory until they are written.
-    let mut new_narrow = narrow.each_ref().map(|column| vec![0; column.len()]);
-    let mut new_ticks = vec![0; ticks.len()];
-    let (mut next, mut places) = (bucket_ends.to_vec(), Vec::new());
-    while !narrow[0].is_empty() {
+    let mut dealt = vec![T::default(); column.len()];
+    let mut next = bucket_ends.to_vec();
+    while !column.is_empty() {
         budget.check()?;
-        places.clear();
-        places.extend(narrow[0].iter().rev().take(BLOCK).map(|sequence| {
-            let place = &mut next[(sequence >> shift) as usize];
+        let start = column.len().saturating_sub(BLOCK);
+        for (row, &value) in column.iter().enumerate().skip(start).rev() {
+            let place = &mut next[bucket(row, value) as usize];
             *place -= 1;
-            *place
-        }));
-        rayon::join(
-            || move_tail(ticks, &mut new_ticks, &places),
-            || narrow.par_iter_mut().zip(&mut new_narrow).for_each(|(from, to)| move_tail(from, to, &places)),
-        );
+            dealt[*place as usize] = value;
+        }
+        column.truncate(start);
+        column.shrink_to_fit();
     }
-    for (column, new) in narrow.into_iter().zip(new_narrow) {
-        *column = new;
-    }
-    *ticks = new_ticks;
+    *column = dealt;
     Ok(())
 }
 

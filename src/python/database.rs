@@ -206,7 +206,8 @@ fn elements(sequence: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyIterator>> {
         return sequence.try_iter();
     }
     // An array makes all its Python values at once far faster than one by one.
-    let method = ["tolist", "to_pylist"].into_iter().find(|name| sequence.hasattr(name).unwrap_or(false));
+    let method =
+        ["tolist", "to_pylist", "as_py"].into_iter().find(|name| sequence.hasattr(name).unwrap_or(false));
     let sequence = method.map_or(Ok(sequence.clone()), |name| sequence.call_method0(name))?;
     let is_text = sequence.is_instance_of::<PyString>() || sequence.is_instance_of::<PyBytes>();
     match sequence.try_iter() {

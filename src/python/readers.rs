@@ -10,11 +10,10 @@ use pyo3::types::PyIterator;
 use super::database::PyDatabase;
 use super::job::Job;
 use crate::Error;
-use crate::database::MAX_EVENTS;
 use crate::readers::records::{self, Dialect};
 use crate::readers::source::Source;
 use crate::readers::table::{Batch, Column, Kind, Table};
-use crate::readers::text::{self, Layout, MAX_LINE};
+use crate::readers::text::{self, Layout};
 
 /// The start of a file's text. Whatever is wrong further on is for its reader to report, with the line.
 #[pyfunction]
@@ -97,16 +96,16 @@ impl PyTable {
         job: &Job,
         name: String,
         batches: Bound<'_, PyIterator>,
-        rows: u64,
+        rows: usize,
         lines: Option<PyRefMut<'_, Lines>>,
     ) -> PyResult<()> {
         let (py, table, batches) = (batches.py(), &mut self.0, batches.unbind());
-        table.open(name, lines.map(|mut lines| std::mem::take(&mut lines.0)));
+        let lines = lines.map(|mut lines| std::mem::take(&mut lines.0));
         let fetch = || -> PyResult<Option<(usize, Vec<Buffers>)>> {
             Python::attach(|py| batches.bind(py).clone().next().map(|batch| batch?.extract()).transpose())
         };
         job.run(py, |budget| {
-            budget.begin(rows);
+            table.open(name, rows, lines, budget)?;
             let mut next = fetch();
             while let Ok(Some((rows, buffers))) = next {
                 let times = buffers.get(2).map(Buffers::column);
@@ -133,8 +132,6 @@ impl PyTable {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("MAX_EVENTS", MAX_EVENTS)?;
-    module.add("MAX_LINE", MAX_LINE)?;
     module.add_class::<Lines>()?;
     module.add_class::<PyTable>()?;
     module.add_function(wrap_pyfunction!(head, module)?)?;

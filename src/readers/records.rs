@@ -7,8 +7,7 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use super::source::Source;
-use super::text::for_each_line;
+use super::text::{begin, for_each_line};
 use crate::budget::Budget;
 use crate::{Error, Result};
 
@@ -30,10 +29,13 @@ pub struct Dialect {
 
 /// The first line of each CSV row that has all its cells, or [`NO_DATA`] for a title, header or blank one.
 pub fn csv(path: &Path, dialect: Dialect, budget: &Budget) -> Result<Vec<u32>> {
-    let source = Source::open(path)?;
-    let name = source.name.clone();
+    begin(&[path], budget);
     let (mut lines, mut row, mut start) = (Vec::new(), Row::default(), 0);
-    for_each_line(source, budget, |number, line| {
+    let mut header = String::new();
+    for_each_line(path, budget, |number, line| {
+        if number == dialect.header {
+            line.clone_into(&mut header);
+        }
         if !row.is_quoted {
             (row, start) = (Row::default(), number);
         }
@@ -42,10 +44,12 @@ pub fn csv(path: &Path, dialect: Dialect, budget: &Budget) -> Result<Vec<u32>> {
             return Ok(());
         }
         let (cells, width) = (row.delimiters + 1, dialect.width);
-        let is_data = number > dialect.header && row.has_text;
+        // Files that were joined end to end repeat their header.
+        let is_data =
+            number > dialect.header && row.has_text && line.trim_start_matches('\u{feff}') != header;
         if is_data && row.has_stray_quote {
             return Err(Error::Input(
-                "text follows a closing quote; write a quote inside quotes as \"\"".into(),
+                "a quoted cell has text or padding outside its quotes; remove it, or write an inner quote as \"\"".into(),
             ));
         }
         if is_data && (cells < width || row.has_surplus) {
@@ -59,7 +63,11 @@ pub fn csv(path: &Path, dialect: Dialect, budget: &Budget) -> Result<Vec<u32>> {
         Ok(())
     })?;
     if row.is_quoted {
-        return Err(Error::at(&name, start, "a quote opens and never closes; is the file cut short?"));
+        return Err(Error::at(
+            &path.to_string_lossy(),
+            start,
+            "a quote opens and never closes; is the file cut short?",
+        ));
     }
     Ok(lines)
 }
@@ -87,7 +95,7 @@ impl Row {
             }
             self.delimiters = 0;
         }
-        let (mut is_new_cell, mut was_quoted) = (!self.is_quoted, false);
+        let (mut is_new_cell, mut was_quoted, mut spaces) = (!self.is_quoted, false, 0);
         let mut bytes = line.iter().copied().peekable();
         while let Some(byte) = bytes.next() {
             if self.is_quoted {
@@ -98,11 +106,14 @@ impl Row {
                 }
             } else if byte == delimiter {
                 self.delimiters += 1;
-                (is_new_cell, was_quoted) = (true, false);
+                (is_new_cell, was_quoted, spaces) = (true, false, 0);
             } else if byte == b'"' && is_new_cell {
                 (self.is_quoted, is_new_cell) = (true, false);
+                self.has_stray_quote |= spaces > 1;
                 continue;
-            } else if byte != b' ' {
+            } else if byte == b' ' {
+                spaces += 1;
+            } else {
                 is_new_cell = false;
                 self.has_stray_quote |= was_quoted;
             }
@@ -115,7 +126,8 @@ impl Row {
 /// The line of each object in a file of JSON lines.
 pub fn json_lines(path: &Path, budget: &Budget) -> Result<Vec<u32>> {
     let mut lines = Vec::new();
-    for_each_line(Source::open(path)?, budget, |number, line| {
+    begin(&[path], budget);
+    for_each_line(path, budget, |number, line| {
         let line = line.trim_ascii();
         if !line.is_empty() {
             if !line.starts_with('{') || serde_json::from_str::<IgnoredAny>(line).is_err() {

@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// The bytes that a row takes until the table is sorted.
 const ROW_BYTES: usize = 20;
+/// The bytes that an id takes until then, at a guess.
+const ID_BYTES: usize = 80;
 /// The fewest rows worth a task of their own.
 const TASK: usize = 1 << 12;
 
@@ -176,16 +178,38 @@ impl Table {
         Ok(Self { times: Timestamps::new(time_format)?, ..Self::default() })
     }
 
-    /// Starts a file. A text file comes with the `lines` of its rows, from [`records`](super::records).
-    pub fn open(&mut self, name: String, lines: Option<Vec<u32>>) {
+    /// Starts a file of `rows` rows, or 0 if that is unknown. A text file comes with the `lines` of its rows.
+    pub fn open(
+        &mut self,
+        name: String,
+        rows: usize,
+        lines: Option<Vec<u32>>,
+        budget: &Budget,
+    ) -> Result<()> {
+        self.make_room(rows, budget)?;
         self.sources.files.push((name, self.last_line));
         (self.lines, self.rows) = (lines, 0);
+        budget.begin(rows as u64);
+        Ok(())
+    }
+
+    /// Grows the columns by no more than is needed, or refuses before a row is read.
+    fn make_room(&mut self, more: usize, budget: &Budget) -> Result<()> {
+        let rows = self.sources.lines.len() + more;
+        check_size(rows)?;
+        // The look-up of ids is gone when sorting needs room for a second column of times.
+        budget.claim().resize(ROW_BYTES * rows + (ID_BYTES * self.ids.labels.len()).max(8 * rows))?;
+        for column in [&mut self.ids.codes, &mut self.events.codes, &mut self.sources.lines] {
+            column.reserve_exact(more);
+        }
+        self.times.reserve(more);
+        Ok(())
     }
 
     /// Adds the next rows of the current file.
     pub fn extend(&mut self, batch: &Batch<'_>, budget: &Budget) -> Result<()> {
         let start = self.sources.lines.len();
-        budget.claim().resize(ROW_BYTES * (start + batch.rows))?;
+        self.make_room(batch.rows, budget)?;
         let rows = self.complete_rows(batch)?;
         let ((ids, events), times) = rayon::join(
             || rayon::join(|| self.ids.extend(batch.ids, &rows), || self.events.extend(batch.events, &rows)),
@@ -257,7 +281,7 @@ impl Table {
         if let Some(first) = first_incomplete.filter(|_| !drop_missing) {
             let rows = if incomplete == 1 { "row lacks" } else { "rows lack" };
             return Err(Error::Input(format!(
-                "{first}, and in all {incomplete} {rows} an id, event or time; \
+                "{first} ({incomplete} {rows} an id, event or time); \
                  drop_missing=True (--drop-missing) leaves such rows out"
             )));
         }

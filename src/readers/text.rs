@@ -1,7 +1,7 @@
 //! Text that spells its sequences out: one a line, SPMF and Texada.
 
 use std::io::BufRead;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fixedbitset::FixedBitSet;
 
@@ -30,13 +30,12 @@ pub enum Layout {
 pub fn read(paths: &[PathBuf], layout: Layout, budget: &Budget) -> Result<Database> {
     let mut text = Text::default();
     let mut claim = budget.claim();
-    budget.begin(paths.len() as u64);
+    begin(paths, budget);
     for path in paths {
-        let source = Source::open(path)?;
         let (lines_before, first_event) = (text.line, text.events.len());
-        text.sources.files.push((source.name.clone(), lines_before));
+        text.sources.files.push((path.display().to_string(), lines_before));
         let mut spmf = SpmfItems::default();
-        for_each_line(source, budget, |number, line| {
+        for_each_line(path, budget, |number, line| {
             check_size(text.events.len().max(lines_before as usize + number as usize))?;
             text.line = lines_before + number;
             if number % 256 == 0 {
@@ -53,7 +52,6 @@ pub fn read(paths: &[PathBuf], layout: Layout, budget: &Budget) -> Result<Databa
         if layout == Layout::Spmf {
             spmf.resolve(&mut text.events[first_event..], &mut text.alphabet)?;
         }
-        budget.advance(1);
     }
     text.finish()
 }
@@ -69,20 +67,30 @@ fn refuse_markers(line: &str) -> Result<()> {
     )))
 }
 
+/// Starts a stage in which [`for_each_line`] goes through these files.
+pub(super) fn begin(paths: &[impl AsRef<Path>], budget: &Budget) {
+    budget.begin(paths.iter().filter_map(|path| path.as_ref().metadata().ok()).map(|file| file.len()).sum());
+}
+
 /// Calls `each` with the number and text of every line, and puts the file and line before any complaint.
 pub(super) fn for_each_line(
-    Source { name, bytes }: Source,
+    path: &Path,
     budget: &Budget,
     mut each: impl FnMut(u32, &str) -> Result<()>,
 ) -> Result<()> {
+    let (Source { name, bytes }, mut gauge) = Source::open_with_gauge(path)?;
     let mut number = 1;
     let outcome = split_lines(bytes, |line| {
         budget.check()?;
         check_size(number as usize)?;
         each(number, line)?;
+        if number % 4096 == 0 {
+            budget.advance(gauge.advance());
+        }
         number += 1;
         Ok(())
     });
+    budget.advance(gauge.advance());
     outcome.map_err(|error| match error {
         Error::Input(problem) => Error::at(&name, number, problem),
         other => other,

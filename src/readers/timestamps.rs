@@ -93,6 +93,11 @@ impl Timestamps {
         Ok(times)
     }
 
+    /// Makes room for exactly `more` times.
+    pub fn reserve(&mut self, more: usize) {
+        self.ticks.reserve_exact(more);
+    }
+
     /// Whether numbers are to be read as text, as `20240131` is with `%Y%m%d`.
     pub fn has_format(&self) -> bool {
         !self.formats.is_empty()

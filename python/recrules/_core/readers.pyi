@@ -4,9 +4,6 @@ from typing import final
 from .database import Database
 from .job import Job
 
-MAX_EVENTS: int
-MAX_LINE: int
-
 @final
 class Lines:
     @staticmethod

@@ -41,7 +41,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     switch("--drop-missing", "leave out rows that lack an id, event or time")
     repeatable("--mask", "masks", "REGEX", "a variable part of a log's messages")
-    group.add_argument("--lifecycle", metavar="NAME", help="the XES transition to keep, such as complete")
+    repeatable("--template", "templates", "TEXT", "a log's message with <*> for its variable parts")
+    repeatable("--lifecycle", "lifecycle", "NAME", "an XES transition to keep, such as complete")
 
     group = parser.add_argument_group("reshaping, in this order")
     repeatable("--id", "ids", "ID", "keep only this sequence")

@@ -1,5 +1,6 @@
 """Reading files and frames into a `Database`."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,13 +19,14 @@ def read(
     source: object,
     *,
     format: str | None = None,
-    sequence: str | Sequence[str] | None = None,
+    sequence: str | re.Pattern[str] | Sequence[str] | None = None,
     event: str | Sequence[str] | None = None,
     time: str | Sequence[str] | Literal[False] | None = None,
     time_format: str | None = None,
     drop_missing: bool | None = None,
-    masks: str | Sequence[str] | None = None,
-    lifecycle: str | None = None,
+    masks: str | re.Pattern[str] | Sequence[str | re.Pattern[str]] | None = None,
+    templates: Sequence[str] | None = None,
+    lifecycle: str | Sequence[str] | None = None,
     ids: Label | Iterable[Label] | None = None,
     session_gap: "Duration | None" = None,
     keep_events: Label | Iterable[Label] | None = None,
@@ -52,7 +54,8 @@ def read(
             `strptime` format.
         drop_missing: Leave out the rows that lack an id, event or time, which otherwise are an error.
         masks: Regular expressions for the variable parts of a raw log's messages.
-        lifecycle: The one XES transition to keep, such as `"complete"`.
+        templates: A raw log's templates, such as `"Received block <*>"`, in place of those that are found.
+        lifecycle: The XES transitions to keep, such as `"complete"`.
         ids, session_gap, keep_events, drop_events, rename_events, group_ties, flatten, collapse_repeats:
             Reshapings, applied in this order. See the methods of `Database`.
         like: A `Database` or `RuleSet` whose data was read as this should be. Other arguments override it.

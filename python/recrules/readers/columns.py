@@ -39,7 +39,7 @@ def pick(
 
 def _pick(names: Sequence[str], role: str, wanted: Names | None) -> list[int]:
     if wanted is not None:
-        return [_named(names, role, name) for name in ([wanted] if isinstance(wanted, str) else wanted)]
+        return [_named(names, role, str(name)) for name in (wanted if isinstance(wanted, list) else [wanted])]
     for group in _USUAL[role]:
         if found := [index for index, name in enumerate(names) if _bare(name) in group]:
             break
@@ -49,8 +49,8 @@ def _pick(names: Sequence[str], role: str, wanted: Names | None) -> list[int]:
         if not found or (len(found) == 1 and _bare(names[found[0]]) in ("time", "date")):
             return found
         raise InputError(
-            f"cannot tell whether the time is in {_listed([names[index] for index in found])}; name one column "
-            "or several with time= (--time), or keep the order of the rows with time=False (--no-time)"
+            f"cannot tell whether the time is in {_listed([names[index] for index in found])}; name one "
+            "column or several with time= (--time), or keep the rows' order with time=False (--no-time)"
         )
     if len(found) != 1:
         raise InputError(

@@ -1,10 +1,11 @@
 """From what the user names to a list of files."""
 
+# ruff: noqa: PTH (importing pathlib would take longer than reading a small file)
+
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 from recrules.errors import InputError
@@ -37,35 +38,36 @@ class Files:
             raise InputError(
                 f"read takes paths, not {source!r:.80}; for lists of events use recrules.Database"
             )
-        name = os.path.expanduser(source)  # noqa: PTH111 (the name stays as it was written)
-        if os.path.isfile(name):  # noqa: PTH113 (never raises)
+        name = os.path.expanduser(source)
+        if os.path.isfile(name):
             return [name]
-        if os.path.isdir(name):  # noqa: PTH112
+        if os.path.isdir(name):
             return _walk(name)
-        if os.path.exists(name):  # noqa: PTH110
-            with Path(name).open("rb") as pipe:
+        if os.path.exists(name):
+            with open(name, "rb") as pipe:
                 return [self.copy(pipe, name)]
         import glob
 
-        matches = sorted(glob.glob(name, recursive=True)) if "\0" not in name else []  # noqa: PTH207
+        matches = sorted(glob.glob(name, recursive=True)) if "\0" not in name else []
         if not matches:
             raise InputError(f"there is no file {name!r:.300}; check the path")
-        return list(dict.fromkeys(path for match in matches for path in self._expand(Path(match))))
+        return list(
+            dict.fromkeys(
+                path for match in matches for path in (_walk(match) if os.path.isdir(match) else [match])
+            )
+        )
 
     def copy(self, stream: Any, name: str) -> str:
         """The path of a copy of a stream, which lasts until the reading ends."""
         import tempfile
 
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="recrules-"))
-        chunk = _encoded(stream.read(_CHUNK))
-        suffix = Path(name.lower().removesuffix(".gz")).suffix + (".gz" if chunk.startswith(_GZIP) else "")
-        path = Path(folder, "stream" + suffix)
-        with path.open("wb") as copy:
-            while chunk:
-                copy.write(chunk)
-                chunk = _encoded(stream.read(_CHUNK))
-        self.streams[str(path)] = name
-        return str(path)
+        path = os.path.join(folder, f"stream.{suffix(name)}")
+        with open(path, "wb") as copy:
+            while chunk := stream.read(_CHUNK):
+                copy.write(chunk.encode(errors="surrogateescape") if isinstance(chunk, str) else chunk)
+        self.streams[path] = name
+        return path
 
     def name(self, text: str) -> str:
         """A path, or a message, in which streams go by their own names."""
@@ -85,9 +87,14 @@ def opened(source: object) -> Iterator[Files]:
             raise InputError(files.name(str(error))) from None
 
 
+def suffix(path: str) -> str:
+    """The suffix before any `.gz`, in lower case and without its dot."""
+    return os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]
+
+
 def is_gzip(path: str) -> bool:
     """Whether the file is compressed."""
-    with Path(path).open("rb") as file:
+    with open(path, "rb") as file:
         return file.read(2) == _GZIP
 
 
@@ -100,11 +107,7 @@ def _walk(folder: str) -> list[str]:
     paths = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        paths += [str(Path(parent, name)) for name in names if not name.startswith((".", "_SUCCESS"))]
+        paths += [os.path.join(parent, name) for name in names if not name.startswith((".", "_SUCCESS"))]
     if not paths:
         raise InputError(f"the folder {folder} holds no files")
     return sorted(paths)
-
-
-def _encoded(chunk: str | bytes) -> bytes:
-    return chunk.encode(errors="surrogateescape") if isinstance(chunk, str) else chunk

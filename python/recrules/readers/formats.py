@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from recrules import _core
 from recrules.errors import InputError
-from recrules.readers.files import Files
+from recrules.readers import files
 
 FORMATS = ("lines", "spmf", "texada", "csv", "parquet", "jsonl", "xes", "log", "otlp", "chrome", "strace")
 ALIASES = {"tsv": "csv", "ndjson": "jsonl"}
@@ -28,23 +27,26 @@ def head(path: str) -> str:
     return _core.readers.head(path, _HEAD)
 
 
-def choose(files: Files, options: Mapping[str, Any], recipe: Mapping[str, Any]) -> str:
+def choose(inputs: files.Files, options: Mapping[str, Any], recipe: Mapping[str, Any]) -> str:
     """The one format of all the files. `recipe` speaks for text that bears no marker."""
     found: dict[str, str] = {}
-    for path in files.paths:
-        if format := _detect(path, options, recipe, is_stream=path in files.streams):
+    for path in inputs.paths:
+        if format := _detect(path, options, recipe, is_stream=path in inputs.streams):
             found.setdefault(format, path)
     if len(found) > 1:
         examples = " and ".join(f"{path} is {format}" for format, path in islice(found.items(), 2))
         raise InputError(f"{examples}; read files of one format, or name it with format= (--format)")
-    return next(iter(found), "lines")
+    if found:
+        return next(iter(found))
+    # Empty files fit any format that takes the options.
+    return "csv" if options.keys() - {"sequence", "masks", "templates"} else "log" if options else "lines"
 
 
 def _detect(
     path: str, options: Mapping[str, Any], recipe: Mapping[str, Any], *, is_stream: bool
 ) -> str | None:
     """The format of a file, unless it is empty."""
-    suffix = Path(path.lower().removesuffix(".gz")).suffix[1:]
+    suffix = files.suffix(path)
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     text, usual = head(path), recipe.get("format")
@@ -66,7 +68,7 @@ def _detect(
             return "otlp"
         if '"traceEvents"' in text or re.match(r'\s*\[[^]]*?"ph"\s*:', text):
             return "chrome"
-        if is_json or not isinstance(sequence, str) or re.fullmatch(r"[\w .:@-]+", sequence):
+        if is_json or not _is_expression(sequence):
             return "jsonl"
 
     lines = [line for line in text[: 1 << 14].splitlines() if line.strip()][:_SAMPLE]
@@ -83,14 +85,13 @@ def _plain(path: str, text: str, lines: list[str], usual: str | None, *, may_be_
     """The format of text that needs no options."""
     data = [line.split() for line in lines if line[0] not in "#%@"]
     whole = data[:-1] if len(text) > 1 << 14 else data
-    if text.startswith(("@CONVERTED_FROM", "@ITEM=")) or (
-        whole and all(w[-1] in ("-1", "-2") for w in whole)
-    ):
+    is_spmf = whole and all(words[-1] in ("-1", "-2") for words in whole)
+    if is_spmf or text.startswith(("@CONVERTED_FROM", "@ITEM=")):
         return "spmf"
     if _most(_LOG_LINE, lines, re.search):
         raise InputError(
-            f"{path} looks like a raw log; give a regular expression for its ids with sequence= (--sequence), "
-            "or name another format with format= (--format)"
+            f"{path} looks like a raw log; give a regular expression for its ids with sequence= "
+            "(--sequence), or name another format with format= (--format)"
         )
     if usual == "texada" or ("--" in text and re.search(r"(?m)(^|\r)[ \t]*--[ \t]*(\r|$)", text)):
         return "texada"
@@ -115,6 +116,13 @@ def _has_header(text: str, lines: list[str], options: Mapping[str, Any], recipe:
     usual = recipe.get("options", {}) if recipe.get("format") in TABLES else {}
     wanted = {**usual, **options}
     return columns.find_header(text, wanted.get("sequence"), wanted.get("event")).is_complete
+
+
+def _is_expression(sequence: object) -> bool:
+    """Whether this is a regular expression rather than the name of a field."""
+    return isinstance(sequence, re.Pattern) or (
+        isinstance(sequence, str) and bool(set(sequence) & set("\\([+*"))
+    )
 
 
 def _most(pattern: str, lines: list[str], test: Any) -> bool:

@@ -5,13 +5,14 @@
 `"named": true` says that the user chose the format.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from recrules.errors import InputError
 from recrules.readers.formats import FORMATS, TABLES
 
-OPTIONS = ("sequence", "event", "time", "time_format", "drop_missing", "masks", "lifecycle")
+OPTIONS = ("sequence", "event", "time", "time_format", "drop_missing", "masks", "templates", "lifecycle")
 """What the user can tell a reader."""
 
 STEPS = (
@@ -44,14 +45,12 @@ def of(like: object) -> Mapping[str, Any]:
         "format": recipe.get("format") not in (None, "frame", *FORMATS),
         "options": not isinstance(recipe.get("options", {}), Mapping),
         "steps": not isinstance(steps, list | tuple)
-        or not all(isinstance(step, Mapping) and len(step) == 1 and set(step) < set(STEPS) for step in steps),
+        or not all(isinstance(it, Mapping) and len(it) == 1 and set(it) < set(STEPS) for it in steps),
         "named": not isinstance(recipe.get("named", False), bool),
     }
     for key, value in recipe.items():
         if faults.get(key, True):
-            raise InputError(
-                f"the saved way of reading cannot have {key!r}: {value!r:.200}; mend or remove it"
-            )
+            raise InputError(f"the saved way of reading cannot have {key!r}: {value!r:.200}; mend it")
     return recipe
 
 
@@ -59,14 +58,12 @@ def options(format: str, given: Mapping[str, Any], recipe: Mapping[str, Any]) ->
     """What to tell the reader of `format`. The recipe's options count only if they were meant for its kind."""
     usual = recipe.get("format")
     saved = dict(recipe.get("options", {})) if format == usual or {format, usual} <= set(TABLES) else {}
-    if "masks" in given and given["masks"] != saved.get("masks"):
-        saved.pop("templates", None)
-    merged = saved | checked(given)
-    for name in merged.keys() - _ACCEPTED.get(format, ()):
-        raise InputError(f"{format} input takes no {name}; leave it out, or choose with format= (--format)")
-    merged = checked(merged)
-    if format not in TABLES and not isinstance(merged.get("sequence", ""), str):
-        raise InputError(f"{format} input takes one sequence, not {merged['sequence']!r}")
+    if "masks" in given and saved.get("masks") not in (given["masks"], [given["masks"]]):
+        saved.pop("templates", None)  # they were made with other masks
+    merged = checked({**saved, **given})
+    for name in merged:
+        if name not in _ACCEPTED.get(format, ()):
+            raise InputError(f"{format} input takes no {name}; leave it out, or choose another format")
     return merged
 
 
@@ -76,21 +73,20 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked(name: str, value: Any) -> Any:
-    if name in ("sequence", "event", "time", "masks") and not (name == "time" and value is False):
+    if name in ("sequence", "event", "time") and not (name == "time" and value is False):
         values = value if isinstance(value, list | tuple) else [value]
-        # A compiled expression stands for its text, and pandas may number its columns.
-        texts = [str(each) if type(each) is int else getattr(each, "pattern", each) for each in values]
-        if (texts or name == "masks") and all(isinstance(text, str) for text in texts):
-            return texts if name == "masks" or len(texts) > 1 else texts[0]
+        texts = [str(each) if type(each) is int else each for each in values]  # pandas may number its columns
+        if texts and all(isinstance(text, str | re.Pattern) for text in texts):
+            return texts if len(texts) > 1 else texts[0]
         raise InputError(f"{name} must be a string or a list of strings, not {value!r:.80}")
-    expected = {"drop_missing": bool, "time_format": str, "lifecycle": str}.get(name, object)
+    expected = {"drop_missing": bool, "time_format": str}.get(name, object)
     if not isinstance(value, expected):
         raise InputError(f"{name} must be a {expected.__name__}, not {value!r:.80}")
     return value
 
 
 def steps(given: Mapping[str, Any], recipe: Mapping[str, Any]) -> list[tuple[str, Any, bool]]:
-    """Each reshaping, its value, and whether it is replayed. A given one takes the place of its saved like."""
+    """Each reshaping, its value, and whether it is replayed. A given one replaces those of its name."""
     fresh = {name: given[name] for name in STEPS if given.get(name) is not None}
     plan = [("ids", fresh.pop("ids"), False)] if "ids" in fresh else []
     for [(name, value)] in (step.items() for step in recipe.get("steps", ())):

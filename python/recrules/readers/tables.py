@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import duckdb
-import nanoarrow
+import nanoarrow  # type: ignore[import-untyped]
 
-from recrules._core.readers import MAX_EVENTS, Lines, Table
+from recrules._core.readers import Lines, Table
 from recrules._job import Job
 from recrules.errors import InputError, LimitError
 from recrules.readers import columns, formats, frames
@@ -31,7 +31,7 @@ _SAMPLE = 1000  # JSON objects
 _SMALL_INTEGERS = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
 _LARGE_INTEGERS = {"ubigint", "hugeint", "uhugeint"}
 _FRACTIONS = {"float", "double", "decimal"}
-_NESTED = {"list", "array", "struct", "map", "union"}
+_NESTED = {"list", "array", "struct", "map", "union", "tuple"}
 
 
 class _Cells(NamedTuple):
@@ -111,9 +111,9 @@ class TableReader:
         # `Lines` has made sure that the rows which DuckDB is told to overlook hold no data.
         types = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
         relation = self._duckdb.sql(
-            f"FROM read_csv({dialect}, escape='{escape}', columns={{{types}}}, header=false, auto_detect=false, "
-            f"strict_mode=false, ignore_errors=true, hive_partitioning=false, max_line_size={_MAX_ROW}, "
-            f"buffer_size={_MAX_ROW})"
+            f"FROM read_csv({dialect}, escape='{escape}', columns={{{types}}}, header=false, "
+            "auto_detect=false, strict_mode=false, ignore_errors=true, hive_partitioning=false, "
+            f"max_line_size={_MAX_ROW}, buffer_size={_MAX_ROW})"
         )
         return _Cells(frames.project(relation, picked), len(lines), lines)
 
@@ -142,10 +142,6 @@ class TableReader:
         return _Cells(frames.project(relation, self._pick(relation.columns)), rows)
 
     def _add(self, name: str, cells: _Cells, *, is_text: bool) -> None:
-        if cells.rows > MAX_EVENTS:
-            raise InputError(
-                f"it has {cells.rows:,} rows and a database at most {MAX_EVENTS:,}; split the data"
-            )
         types = iter(enumerate(column.id for column in cells.relation.types))
         kinds, expressions = [], []
         for role, names in self.columns.items():
@@ -166,16 +162,19 @@ class TableReader:
         return Reading(native, skipped, {"time_format": order} if order else {})
 
 
-def _convert(role: str, parts: list[tuple[str, str]]) -> tuple[str, str]:
-    """The kind of column that Rust gets for a role, and the SQL that makes it from named and typed columns."""
-    (column, type), *others = parts
-    if others:
-        texts = [f"({_convert('event', [part])[1]})::VARCHAR" for part in parts]
-        if role != "event":
-            separator = " || ' ' || " if role == "time" else " || '+' || "
-            return "text", separator.join(f"nullif(trim({text}), '')" for text in texts)
-        joined = " || '+' || ".join(f"coalesce(trim({text}), '')" for text in texts)
-        return "text", f"nullif({joined}, '{'+' * len(others)}')"
+def _convert(role: str, parts: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    """The kind of column that Rust gets for a role, and SQL that makes it of named and typed columns."""
+    if len(parts) == 1:
+        return _convert_one(role, *parts[0])
+    texts = [f"trim(({_convert_one('event', *part)[1]})::VARCHAR)" for part in parts]
+    if role == "event":  # which is missing only if all its parts are
+        joined = " || '+' || ".join(f"coalesce({text}, '')" for text in texts)
+        return "text", f"nullif({joined}, '{'+' * (len(parts) - 1)}')"
+    separator = " || ' ' || " if role == "time" else " || '+' || "
+    return "text", separator.join(f"nullif({text}, '')" for text in texts)
+
+
+def _convert_one(role: str, column: str, type: str) -> tuple[str, str]:
     if type in _SMALL_INTEGERS or (role == "time" and type in _LARGE_INTEGERS):
         return "integer", f"{column}::BIGINT"
     if type in _LARGE_INTEGERS:
@@ -185,15 +184,11 @@ def _convert(role: str, parts: list[tuple[str, str]]) -> tuple[str, str]:
         if role == "time":
             return "float", number
         # One missing value makes floats of a pandas column of integers.
-        refusal = (
-            f"error('the {role} column holds ' || {column} || '; make it a column of strings or integers')"
-        )
-        exact = f"{column} = trunc({column})" + (
-            "" if type == "decimal" else f" AND abs({column}) <= 2 ** 53"
-        )
-        return (
-            "digits",
-            f"CASE WHEN {number} IS NULL THEN NULL WHEN {exact} THEN {column}::HUGEINT ELSE {refusal} END::VARCHAR",
+        is_small = "true" if type == "decimal" else f"abs({column}) <= 2 ** 53"
+        return "digits", (
+            f"CASE WHEN {number} IS NULL THEN NULL "
+            f"WHEN {column} = trunc({column}) AND {is_small} THEN {column}::HUGEINT::VARCHAR "
+            f"ELSE error('the {role} column holds ' || {column} || '; make it strings or integers') END"
         )
     if role == "time" and type.startswith(("time", "date", "interval")):
         return "instant", f"epoch_ns({column})"
