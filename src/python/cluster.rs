@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::job::Job;
 use crate::search::{Search, Site, Task, settle};
-use crate::{Error, rules};
+use crate::{Error, patterns, rules};
 
 /// A task as `(path, first step, end of the steps)`.
 type PyTask = (Vec<u32>, u32, u32);
@@ -20,6 +20,7 @@ impl PySite {
     fn new(py: Python<'_>, name: &str, search: &[u8], job: &Job) -> PyResult<Self> {
         let settle = match name {
             rules::Plan::NAME => settle::<rules::Plan>,
+            patterns::Plan::NAME => settle::<patterns::Plan>,
             _ => return Err(Error::Input(format!("this worker's recrules cannot search for {name}")).into()),
         };
         job.run(py, |budget| settle(search, budget)).map(Self)
