@@ -19,7 +19,7 @@ from harness import best_of, data_folder, target
 
 import recrules as rr
 
-LOGHUB = {"HDFS": r"blk_-?\d+", "OpenSSH": r"sshd\[(\d+)\]", "OpenStack": r"\.\d{3} (\d+) "}
+LOGHUB = {"HDFS": r"blk_-?\d+", "OpenSSH": r"sshd\[(\d+)\]", "OpenStack": r"^\S+ \S+ \S+ (\d+)"}
 """For each log, an id that is on every line."""
 
 HEADERS = {"HDFS": r"(?:\S+ ){5}", "OpenSSH": r".*?\]: ", "OpenStack": r".*?\] "}
@@ -46,7 +46,9 @@ def generated_log(count: int) -> Iterator[str]:
                 f"Parcel {rng.choice(['packed', 'shipped', 'returned'])} after {rng.randrange(999)} ms",
             ]
         )
-        stamp = f"2024-03-01 {number // 3600_000 % 24:02}:{number // 60_000 % 60:02}:{number / 1000 % 60:06.3f}"
+        stamp = (
+            f"2024-03-01 {number // 3600_000 % 24:02}:{number // 60_000 % 60:02}:{number / 1000 % 60:06.3f}"
+        )
         order = number // 16 + rng.randrange(50)
         yield f"{stamp} [pool-{rng.randrange(9)}] INFO com.shop.Orders - [order-{order}] {message}\n"
 
@@ -95,7 +97,9 @@ def grouping_accuracy(found: Sequence[Hashable], true: Sequence[Hashable]) -> fl
 
 def events_by_line(db: rr.Database) -> list[Hashable]:
     """The event of each line."""
-    events = {line: event for key in db for event, (_, line) in zip(db[key], db.sources(key) or (), strict=True)}
+    events = {
+        line: event for key in db for event, (_, line) in zip(db[key], db.sources(key) or (), strict=True)
+    }
     return [events[line] for line in sorted(events)]
 
 
@@ -132,19 +136,33 @@ def log_speed(path: Path, sequence: str, header: str) -> None:
     masks = MASKS["numbers and paths"]
     peer, events = best_of(lambda: with_drain(masks), runs=1)
     assert events == sum(map(len, db.values()))
-    target(f"  times faster than Drain3 masking numbers and paths ({peer:.2f} s)", peer / seconds, at_least=20)
+    target(
+        f"  times faster than Drain3 masking numbers and paths ({peer:.2f} s)", peer / seconds, at_least=20
+    )
     bare, _ = best_of(lambda: with_drain([]), runs=1)
     print(f"  times faster than Drain3 masking nothing ({bare:.2f} s): {bare / seconds:.2f}")
     masked, _ = best_of(lambda: rr.read(path, sequence=sequence, masks=masks))
     print(f"  times faster with those masks on top of our own ({masked:.3f} s): {peer / masked:.2f}")
 
 
+def with_other_ids(text: str, rng: random.Random) -> str:
+    """A copy whose long numbers and hexadecimal ids are new, so that no cache can know its lines."""
+    swap = str.maketrans("0123456789", "".join(rng.sample("0123456789", 10)))
+    shuffle = str.maketrans("0123456789abcdef", "".join(rng.sample("0123456789abcdef", 16)))
+    return re.sub(
+        r"[0-9a-f-]{32,}|\d{5,}", lambda id: id[0].translate(shuffle if len(id[0]) >= 32 else swap), text
+    )
+
+
 def loghub(folder: Path, name: str, scratch: Path) -> None:
     """Time copies of one of Loghub's logs, and compare its groups with the published ones."""
     source, path = folder / f"{name}_2k.log.gz", scratch / f"{name}.log"
     with gzip.open(folder / f"{name}_2k.log_structured.csv.gz", "rt") as labels:
-        messages, true = zip(*((row["Content"], row["EventId"]) for row in csv.DictReader(labels)), strict=True)
-    path.write_bytes((gzip.decompress(source.read_bytes()).rstrip() + b"\n") * COPIES)
+        messages, true = zip(
+            *((row["Content"], row["EventId"]) for row in csv.DictReader(labels)), strict=True
+        )
+    text, rng = gzip.decompress(source.read_bytes()).decode().rstrip() + "\n", random.Random(0)
+    path.write_text("".join(with_other_ids(text, rng) for _ in range(COPIES)), newline="")
     log_speed(path, LOGHUB[name], HEADERS[name])
     for title, masks in MASKS.items():
         ours = grouping_accuracy(events_by_line(rr.read(source, sequence=LOGHUB[name], masks=masks)), true)
@@ -165,7 +183,9 @@ def large_log(path: Path) -> None:
     )
     seconds, peak = map(float, subprocess.check_output([sys.executable, "-c", script, path]).split())
     gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-    target(f"GB of memory to read {path.stat().st_size / 1e9:.1f} GB in {seconds:.1f} s", gigabytes, at_most=2)
+    target(
+        f"GB of memory to read {path.stat().st_size / 1e9:.1f} GB in {seconds:.1f} s", gigabytes, at_most=2
+    )
 
 
 def main() -> None:

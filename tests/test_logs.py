@@ -46,7 +46,10 @@ def word(rng, length=8):
 @pytest.mark.parametrize(
     ("line", "template"),
     [
-        ("081109 203615 148 INFO dfs.Node$Sink: Received block R1 of size 91", "Received block <*> of size <*>"),
+        (
+            "081109 203615 148 INFO dfs.Node$Sink: Received block R1 of size 91",
+            "Received block <*> of size <*>",
+        ),
         (f"{STAMP} [pool-1-thread-2] ERROR com.shop.Pay - No funds for R1", "No funds for <*>"),
         (f"{STAMP}  INFO 12 --- [shop] [     main] c.s.Web   : Served R1 in 12 ms", "Served <*> in <*>"),
         (f"{STAMP} - shop - INFO - lock held R1", "lock held <*>"),
@@ -64,13 +67,19 @@ def word(rng, length=8):
         ("2024-03-01T12:00:04.1+01:00 gate app[3]: opened R1", "opened <*>"),
         ("<34>1 2003-10-11T22:14:15.003Z gate su - ID47 - su failed R1", "su failed <*>"),
         ("I0102 15:04:05.123456     123 sync.go:12] Syncing pod R1", "Syncing pod <*>"),
-        ("[Sun Dec 04 04:47:44 2005] [core:error] [client 1.2.3.4] No file /www/x for R1", "No file <*> for <*>"),
+        (
+            "[Sun Dec 04 04:47:44 2005] [core:error] [client 1.2.3.4] No file /www/x for R1",
+            "No file <*> for <*>",
+        ),
         (
             '1.2.3.4 - frank [10/Oct/2000:13:55:36 -0700] "GET /v2/cart/12/add?s=R1 HTTP/1.1" 200 9 "-" "curl"',
             "GET /v2/cart/<*>/add 2xx",
         ),
         ('time="2024-03-01T12:00:00Z" level=info msg="job began" job=R1', 'msg="job began" job=<*>'),
-        ('{"ts": 1709294400.5, "req": "R1", "msg": "caf\\u00e9 has 3 \\"seats\\"\\nmore"}', 'café has <*> "seats"'),
+        (
+            '{"ts": 1709294400.5, "req": "R1", "msg": "caf\\u00e9 has 3 \\"seats\\"\\nmore"}',
+            'café has <*> "seats"',
+        ),
         ('{"req":"R1","what":"lock","n":3}', '{"req":"<*>","what":"lock","n":<*>}'),
         ("job ran at 12:00:00 for R1", "job ran at <*> for <*>"),
         ("R1 saw fe80::ab:cd and aa:bb:cc:dd:ee:ff and deadbeef", "<*> saw <*> and <*> and <*>"),
@@ -158,6 +167,24 @@ def test_stack_traces_continue_a_line(write):
     assert result.skipped == {"lines that continue a message": 8}
 
 
+def test_a_line_reads_the_same_after_lines_that_differ_in_digits(write):
+    rng = random.Random(3)
+    outlines = [
+        "20##-##-## ##:##:## +##00 INFO R# step# took ## ms",
+        "Feb ## 12:00:0# gate kernel: R# reset ##",
+        'h - - [0#/Mar/2024:12:00:00 +0100] "GET /v#/R# HTTP/1.1" #00 9',
+        '{"ts": 170929440#, "msg": "R# \\u00e#"}',
+    ]
+    for outline in outlines:
+        lines = [re.sub("#", lambda _: rng.choice("0123"), outline) for _ in range(40)]
+        lines = [re.sub(r"R\d", f"R{number + 10}", line) for number, line in enumerate(lines)]
+        together = read(write(lines))
+        for key, line in zip(together, lines, strict=True):
+            alone = read(write([line]))
+            assert together[key] == alone[key]
+            assert None in (times := {together.times(key), alone.times(key)}) or len(times) == 1
+
+
 def test_masks_hide_more(write):
     path = write(["R1 picked red", "R2 picked blue"])
     assert len(read(path).alphabet) == 2
@@ -208,7 +235,13 @@ def test_frozen_templates_and_any_number_of_threads_give_the_same_events(write, 
 def test_a_later_file_maps_to_the_trained_events(write):
     rng = random.Random(2)
     training = [f"R{n} Invalid user {word(rng)} from 10.0.0.{n}" for n in range(9)]
-    training += ["R1 job 7", "R2 job 8", "R1 called from 10.0.0.1", "R2 called from 10.0.0.2", "R3 disk 3 is 91% full"]
+    training += [
+        "R1 job 7",
+        "R2 job 8",
+        "R1 called from 10.0.0.1",
+        "R2 called from 10.0.0.2",
+        "R3 disk 3 is 91% full",
+    ]
     trained, result = reading(write(training), sequence=ID)
     later = ["R50 Invalid user zed from 1.1.1.1", "R50 called from localhost", "R50 disk 12 is 99% full"]
     later += ["R51 job vanishes", "R51 called from unmapped"]
@@ -240,7 +273,9 @@ def test_templates_can_be_written_by_hand(write):
 def test_a_secret_on_one_line_stays_out_of_the_settings(write, tmp_path, secret, planted):
     kinds = ["opened file a.txt", "failed", "Invalid user ann from 1.1.1.1", "Invalid user bob from 1.1.1.1"]
     lines = [f"R{number} {kind}" for number in range(1000, 1020) for kind in kinds]
-    db, result = reading(write(f"{STAMP} INFO {line}" for line in [*lines, planted.replace("{}", secret)]), sequence=ID)
+    db, result = reading(
+        write(f"{STAMP} INFO {line}" for line in [*lines, planted.replace("{}", secret)]), sequence=ID
+    )
     stored = json.dumps(result.settings)
     assert not any(text in stored for text in (secret, "R1000", str(tmp_path)))
     assert {event for event in db.alphabet if secret in event} <= result.private
@@ -259,6 +294,7 @@ def test_an_id_that_the_pattern_misses_stays_private(write):
         b"open R1\rclose R1\r",
         b"\xef\xbb\xbfopen R1\nclose R1",
         "open R1\nclose R1\n".encode("utf-16"),
+        "open\u00a0R1\nclose R1\n".encode(),
         b"  open\tR1  \n  close R1\n",
         b"open R1\nclose R1\ncaf\xe9\n",
         gzip.compress(b"open R1\n") + gzip.compress(b"close R1\n"),

@@ -32,7 +32,10 @@ def span(trace, name, start, end=0):
 
 
 def batch(service, *spans):
-    attributes = [{"key": "n", "value": {"intValue": 1}}, {"key": "service.name", "value": {"stringValue": service}}]
+    attributes = [
+        {"key": "n", "value": {"intValue": 1}},
+        {"key": "service.name", "value": {"stringValue": service}},
+    ]
     return {"scopeSpans": [{"spans": spans}], "resource": {"attributes": attributes}}
 
 
@@ -52,7 +55,9 @@ def test_otlp_orders_spans_by_exact_start(read):
 
 @pytest.mark.parametrize("indent", [None, 1])
 def test_otlp_blocks_may_end_inside_a_document(read, indent):
-    content = export(*(batch("s", span(f"t{n % 9}", f'"],[{n % 5}\\', 9999 - n)) for n in range(4000)), indent=indent)
+    content = export(
+        *(batch("s", span(f"t{n % 9}", f'"],[{n % 5}\\', 9999 - n)) for n in range(4000)), indent=indent
+    )
     expected = {f"t{t}": tuple(f's:"],[{n % 5}\\' for n in range(t, 4000, 9))[::-1] for t in range(9)}
     for n_jobs in (1, 3):
         db = read("otlp", content, n_jobs=n_jobs)
@@ -97,7 +102,10 @@ def test_chrome_blocks_may_end_inside_the_array(read, frame):
 
 @pytest.mark.parametrize(
     ("format", "content"),
-    [("otlp", export(batch("s", span("t", "a", 1)), batch("s"))), ("chrome", f'{{"traceEvents": {ARRAY}]}}\n')],
+    [
+        ("otlp", export(batch("s", span("t", "a", 1)), batch("s"))),
+        ("chrome", f'{{"traceEvents": {ARRAY}]}}\n'),
+    ],
 )
 def test_every_truncation_of_json_is_refused(read, format, content):
     for length in range(1, len(content) - 1, 3):
@@ -127,11 +135,22 @@ def test_bad_input_is_refused(read, format, content, message):
 
 @pytest.mark.parametrize(
     "prefix",
-    ["", "7  ", "[pid     7] ", "7 12:00:01 ", "7<a b> 1700000000.25 ", "     0.000123 ", "7 [ 257] [00007f3a] "],
+    [
+        "",
+        "7  ",
+        "[pid     7] ",
+        "7 12:00:01 ",
+        "7<a b> 1700000000.25 ",
+        "     0.000123 ",
+        "7 [ 257] [00007f3a] ",
+    ],
 )
 def test_strace_prefixes(read, prefix):
     calls = ['openat(AT_FDCWD, "a) = 3", O_RDONLY) = -1 ENOENT (Datei fehlt) <0.1>', "close(3</a>)   = 0"]
-    db = read("strace", "".join(f"{prefix}{line}\n" for line in [*calls, "--- SIGINT {} ---", "+++ exited with 0 +++"]))
+    db = read(
+        "strace",
+        "".join(f"{prefix}{line}\n" for line in [*calls, "--- SIGINT {} ---", "+++ exited with 0 +++"]),
+    )
     assert dict(db) == {"7" if "7" in prefix else "main": ("openat:ENOENT", "close")}
 
 
@@ -158,7 +177,10 @@ pause(
 
 def test_strace_on_a_terminal(read):
     db = read("strace", TERMINAL)
-    assert dict(db) == {"7": ("pipe2", "clone", "write", "read:ERESTARTSYS", "close", "pause"), "8": ("close",)}
+    assert dict(db) == {
+        "7": ("pipe2", "clone", "write", "read:ERESTARTSYS", "close", "pause"),
+        "8": ("close",),
+    }
     assert lines_of(db, "7") == [1, 2, 5, 8, 11, 12]
 
 

@@ -139,7 +139,11 @@ def test_bad_input_is_refused(read, content, message):
 
 @pytest.mark.parametrize(
     ("name", "sizes"),
-    [("running-example.xes", (6, 42)), ("sepsis.xes.gz", (1050, 15214)), ("bpic2012.xes.gz", (13087, 262200))],
+    [
+        ("running-example.xes", (6, 42)),
+        ("sepsis.xes.gz", (1050, 15214)),
+        ("bpic2012.xes.gz", (13087, 262200)),
+    ],
 )
 def test_public_logs(data, name, sizes):
     db = rr.read(data / "formats" / name)

@@ -118,7 +118,7 @@ fn tags(block: &Block) -> Result<Vec<Tag>> {
             let Attribute { key, value } = attribute.map_err(|cause| malformed(tag.name.start, &cause))?;
             match key.0 {
                 "key" | "name" | "scope" if tag.key.is_empty() || key.0 == "name" => {
-                    tag.key = range_in(text, &value)
+                    tag.key = range_in(text, &value);
                 }
                 "value" | "keys" => tag.value = range_in(text, &value),
                 _ => {}

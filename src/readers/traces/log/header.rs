@@ -12,11 +12,12 @@ use super::words::lowered;
 const MAX_FIELDS: usize = 16;
 
 /// A line's header.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub struct Header {
     /// Where the message starts.
     pub end: usize,
     pub stamp: Stamp,
+    pub stamp_start: Option<usize>,
     /// Whether there is a time or a level.
     pub is_found: bool,
 }
@@ -37,13 +38,16 @@ impl Header {
     /// `ids` are the places of the sequence ids, which are variable whatever they look like.
     pub fn of(line: &str, ids: &[Range<usize>]) -> Self {
         let (mut scan, mut stamp, mut at) = (Scan::default(), Stamp::Unknown, 0);
+        let mut stamp_start = None;
         for _ in 0..MAX_FIELDS {
             let Range { start, end } = field(line, at);
             if start == end {
                 break;
             }
-            if let Some((found, end)) = (scan.time == 0).then(|| timestamp(line, start)).flatten() {
-                stamp = found;
+            if let Some((found, Range { start, end })) =
+                (scan.time == 0).then(|| timestamp(line, start)).flatten()
+            {
+                (stamp, stamp_start) = (found, Some(start));
                 at = syslog_end(line, end, found).unwrap_or(end);
                 (scan.time, scan.end, scan.passed_name) = (at, at, false);
                 continue;
@@ -61,7 +65,7 @@ impl Header {
         } else {
             scan.time
         };
-        Self { end: field_start(line, end), stamp, is_found: core > 0 }
+        Self { end: field_start(line, end), stamp, stamp_start, is_found: core > 0 }
     }
 }
 
@@ -148,11 +152,11 @@ fn word_length(text: &[u8]) -> usize {
 }
 
 fn is_separator(text: &str) -> bool {
-    matches!(text, "-" | "--" | "---" | ":" | "::")
+    matches!(text, "-" | "–" | "--" | "---" | ":" | "::")
 }
 
-/// The time at `start`, bare, bracketed or as `time="..."`, and where it ends.
-fn timestamp(line: &str, start: usize) -> Option<(Stamp, usize)> {
+/// The time at `start`, bare, bracketed or as `time="..."`, from its first digit or letter to the end of its field.
+fn timestamp(line: &str, start: usize) -> Option<(Stamp, Range<usize>)> {
     let text = &line[start..];
     // Every form has a colon after at most a key and a date.
     memchr::memchr(b':', &text.as_bytes()[..text.len().min(40)])?;
@@ -167,14 +171,16 @@ fn timestamp(line: &str, start: usize) -> Option<(Stamp, usize)> {
     let after = rest.trim_start_matches([']', ')', '"', ':', ',', ';']);
     let is_whole =
         after.len() < rest.len() || after.bytes().next().is_none_or(|byte| is_gap(byte) || byte == b'[');
-    is_whole.then_some((stamp, line.len() - after.len()))
+    is_whole.then_some((stamp, line.len() - value.len()..line.len() - after.len()))
 }
 
 /// Where the host and program end that syslog puts after the time.
 fn syslog_end(line: &str, from: usize, stamp: Stamp) -> Option<usize> {
     let host = field(line, from);
     let tag = field(line, host.end);
-    if line.starts_with('<') && line.split_once(' ').is_some_and(|(version, _)| version.ends_with(">1")) {
+    if line.starts_with('<')
+        && line.split_once(' ').is_some_and(|(version, _)| version.len() <= 6 && version.contains('>'))
+    {
         // RFC 5424 goes on with a process, a message id and structured data.
         return Some((0..3).fold(tag.end, |end, _| field(line, end).end));
     }
@@ -207,9 +213,8 @@ fn level(field: &str, rest: &str) -> Option<usize> {
     let stands_out =
         word.bytes().all(|byte| byte.is_ascii_uppercase()) || word == "info" || rest.starts_with(['\t', '|']);
     match after.bytes().next() {
-        None if stands_out && is_level(word) => Some(word.len()),
+        None | Some(b'[') if stands_out && is_level(word) => Some(word.len()),
         Some(b':') if is_level(word) => Some(word.len() + 1),
-        Some(b'[') if stands_out && is_level(word) => Some(word.len()),
         _ => None,
     }
 }

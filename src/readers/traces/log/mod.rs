@@ -7,6 +7,7 @@
 
 mod cluster;
 mod header;
+mod memo;
 mod shape;
 mod templates;
 mod time;
@@ -17,12 +18,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr2, memmem};
 use regex::{CaptureLocations, Regex};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use self::header::Header;
+use self::memo::Memo;
 pub use self::templates::Frozen;
 use self::templates::Templates;
 use self::time::Stamp;
@@ -186,6 +188,7 @@ struct Parser {
     mask: Option<Regex>,
     /// The ids in the current line, and then its masked parts too.
     spans: Vec<Range<usize>>,
+    memo: Memo,
     message: String,
     shape: String,
 }
@@ -213,17 +216,25 @@ impl Parser {
         let any = checked.collect::<Result<Vec<_>>>()?.join("|");
         let mask = (!masks.is_empty()).then(|| compile(&any, "masks")).transpose()?;
         let (locations, message, shape) = (sequence.capture_locations(), String::new(), String::new());
-        Ok(Self { sequence, groups, locations, mask, spans: Vec::new(), message, shape })
+        Ok(Self {
+            sequence,
+            groups,
+            locations,
+            mask,
+            spans: Vec::new(),
+            memo: Memo::default(),
+            message,
+            shape,
+        })
     }
 
     fn parse(&mut self, block: &Block) -> Result<(Table, Vec<Stamp>)> {
-        static COLOUR: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[mK]").expect("it is valid"));
-        let is_coloured = memchr(0x1b, block.text.as_bytes()).is_some();
+        let bytes = block.text.as_bytes();
+        let is_plain = memchr(0x1b, bytes).is_none() && memmem::find(bytes, "\u{a0}".as_bytes()).is_none();
         let (mut table, mut stamps, mut record) = (Table::default(), Vec::new(), Record::default());
         let mut continuations = 0;
         for (text, line) in block.lines().filter(|(text, _)| !text.is_empty()) {
-            let text = if is_coloured { COLOUR.replace_all(text, "") } else { text.into() };
+            let text = if is_plain { text.into() } else { Cow::Owned(as_shown(text)) };
             let has_header = || Header::of(&record.head, &record.spans).is_found;
             let continues = record.line > 0 && may_continue(&text, record.in_trace, has_header);
             if !continues {
@@ -270,9 +281,21 @@ impl Parser {
             table.skipped.add(NO_ID, (record.line > 0).into());
             return Ok(());
         }
-        let stamp = self.read_message(&record.head, &mut record.spans);
-        shape::write(&self.message, &mut self.shape);
-        let event = table.alphabet.intern(&*self.shape)?;
+        let (event, stamp) = match self.memo.recall(&record.head, &record.spans) {
+            Some((header, Some(shape))) => (table.alphabet.intern(shape)?, header.stamp),
+            recalled => {
+                let known = recalled.map(|(header, _)| header);
+                let header = known.unwrap_or_else(|| Header::of(&record.head, &record.spans));
+                let stamp = self.read_message(&record.head, header, &mut record.spans);
+                shape::write(&self.message, &mut self.shape);
+                if known.is_none() {
+                    // Masks and JSON's escapes tell digits apart.
+                    let is_plain = self.mask.is_none() && !record.head[header.end..].starts_with('{');
+                    self.memo.keep(header, is_plain.then_some(&self.shape));
+                }
+                (table.alphabet.intern(&*self.shape)?, stamp)
+            }
+        };
         record.sequences.sort_unstable();
         record.sequences.dedup();
         for sequence in record.sequences.drain(..) {
@@ -283,8 +306,8 @@ impl Parser {
     }
 
     /// Leaves the line's message in `self.message`, with a digit in place of each id and masked part.
-    fn read_message(&mut self, line: &str, spans: &mut Vec<Range<usize>>) -> Stamp {
-        let Header { end, mut stamp, .. } = Header::of(line, spans);
+    fn read_message(&mut self, line: &str, header: Header, spans: &mut Vec<Range<usize>>) -> Stamp {
+        let Header { end, mut stamp, .. } = header;
         if let Some(mask) = &self.mask {
             spans.extend(matches(mask, &line[end..]).map(|span| end + span.start..end + span.end));
             spans.sort_unstable_by_key(|span| span.start);
@@ -309,6 +332,12 @@ impl Parser {
         }
         stamp
     }
+}
+
+/// The line as a terminal shows it: without colour codes, and with plain spaces for no-break ones.
+fn as_shown(line: &str) -> String {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[mK]").expect("it is valid"));
+    COLOUR.replace_all(line, "").replace('\u{a0}', " ")
 }
 
 /// Copies a part of the line, with a digit in place of each of the sorted `spans`.

@@ -129,10 +129,10 @@ impl<'a> Masker<'a> {
             let padding = rest.bytes().take_while(|&byte| byte == b'=').count();
             return word.len() + if word.len() >= 16 { padding } else { 0 };
         }
-        if !(self.after_value && self.gap() == " " && is_unit(word)) {
-            self.constant(word);
-        } else {
+        if self.after_value && self.gap() == " " && is_unit(word) {
             self.shape.truncate(self.gap_start);
+        } else {
+            self.constant(word);
         }
         word.len()
     }
@@ -143,9 +143,9 @@ impl<'a> Masker<'a> {
             self.shape.push('/');
             let is_version = matches!(segment.as_bytes(), [b'v', b'0'..=b'9']);
             if is_value(segment, first_word(segment).1) && !is_version {
-                self.value()
+                self.value();
             } else {
-                self.constant(segment)
+                self.constant(segment);
             }
         }
     }
@@ -220,13 +220,10 @@ fn is_value(word: &str, classes: u8) -> bool {
         || (word.len() >= 12 && is_random(word.as_bytes()))
 }
 
-/// Words whose digits are part of their meaning.
-#[rustfmt::skip]
+/// Words whose digit is part of their meaning.
 fn is_term(word: &str) -> bool {
-    word.len() <= 6 && word.as_bytes()[0] > b'9' && lowered(word, |word| match word {
-        [stem @ .., b'1'..=b'9'] if matches!(stem, b"step" | b"stage" | b"phase" | b"ipv" | b"ssh" | b"http") => true,
-        _ => matches!(word, b"utf8" | b"utf-8" | b"md5" | b"sha1" | b"sha256" | b"oauth2" | b"base64"),
-    })
+    let Some((b'0'..=b'9', stem)) = word.as_bytes().split_last() else { return false };
+    matches!(stem, b"step" | b"Step" | b"stage" | b"Stage" | b"phase" | b"Phase" | b"IPv" | b"ipv" | b"oauth")
 }
 
 /// The length of an IPv6 or MAC address.

@@ -120,19 +120,14 @@ impl Cursor<'_> {
             }
             let sign = if cursor.0.starts_with(b"-") { -60 } else { 60 };
             let compact = cursor.skip(b"+-")?.attempt(|cursor| cursor.number(4, 4));
-            let (hours, minutes) = match compact {
-                Some(number) => (number / 100, number % 100),
-                None => {
-                    let hours = cursor.number(2, 2)?;
-                    (
-                        hours,
-                        cursor
-                            .attempt(|cursor| cursor.skip(b":")?.number(2, 2))
-                            .or((!is_apart).then_some(0))?,
-                    )
-                }
+            let (hours, minutes) = if let Some(number) = compact {
+                (number / 100, number % 100)
+            } else {
+                let hours = cursor.number(2, 2)?;
+                let minutes = cursor.attempt(|cursor| cursor.skip(b":")?.number(2, 2));
+                (hours, minutes.or((!is_apart).then_some(0))?)
             };
-            (hours <= 14 && minutes % 15 == 0).then_some(sign * (60 * hours + minutes))
+            Some(if hours <= 14 && minutes % 15 == 0 { sign * (60 * hours + minutes) } else { 0 })
         });
         offset.unwrap_or(0)
     }

@@ -174,7 +174,7 @@ impl<'a> Descriptors<'a> {
                 }
             }
             Effect::Close { first, last } if first == last => {
-                self.add(call, event, first, table).is_open = false
+                self.add(call, event, first, table).is_open = false;
             }
             Effect::Close { first, last } => self.close(call, first, last, |_| true, table)?,
             Effect::SetCloseOnExec { first, last, on } => {

@@ -97,7 +97,7 @@ fn prefix(mut text: &str) -> (Option<u32>, Option<i64>, &str) {
             match leading_number(field) {
                 // Linux has no larger process id, and `--timestamps=unix` has no smaller time.
                 Some(number @ ..=0x0040_0000) if field.contains('<') || !field.contains([':', '.']) => {
-                    pid = Some(number)
+                    pid = Some(number);
                 }
                 _ => time = time.or(nanoseconds(field)),
             }
