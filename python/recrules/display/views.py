@@ -1,0 +1,66 @@
+"""What a notebook shows of a result: a bounded part of it, with no scripts."""
+
+from __future__ import annotations
+
+import heapq
+from typing import TYPE_CHECKING, Any
+
+from recrules.display.render import render
+
+if TYPE_CHECKING:
+    from recrules.database import Database
+    from recrules.report import Finding, Report
+    from recrules.ruleset import RuleSet
+
+_ROWS, _COMMONEST, _FINDINGS, _STEPS = 15, 8, 10, 12
+
+
+def database(db: Database) -> str:
+    """What was read, the commonest events and the first sequences.
+
+    >>> "2 sequences" in database(rr.Database([["a", "b"], ["a"]]))
+    True
+    """
+    counts = zip(db.alphabet, db._native.counts(), strict=True)
+    return render(
+        "database.html",
+        info=db.info,
+        facts=[row for row in db.info.rows() if row[0] not in ("events", "items", "commonest", "examples")],
+        commonest=heapq.nlargest(_COMMONEST, counts, key=lambda pair: pair[1]),
+    )
+
+
+def rules(rules: RuleSet) -> str:
+    """The first rules with their measures.
+
+    >>> "unlock" in rules(rr.RuleSet([rr.Rule("lock", "unlock")]))
+    True
+    """
+    return render("rules.html", rules=rules, shown=list(rules[:_ROWS]))
+
+
+def report(report: Report) -> str:
+    """The verdict, and the first findings with their evidence.
+
+    >>> "Failed" in report(rr.RuleSet([rr.Rule("lock", "unlock")]).check([["lock"]]))
+    True
+    """
+    findings = report.findings[:_FINDINGS]
+    return render(
+        "report.html",
+        report=report,
+        explained=[(finding, *_evidence(finding)) for finding in findings],
+        rest=len(report.findings) - len(findings),
+    )
+
+
+def _evidence(finding: Finding) -> tuple[Any, ...]:
+    """The steps around the first violation, those of a sequence that obeys, and what is missing in words."""
+    from recrules._explain import missing, windows
+    from recrules.violations import Violation
+
+    shown = []
+    for place, steps in zip((finding.first, finding.example), windows(finding), strict=True):
+        centre = place.position if place else 0
+        shown.append(sorted(sorted(steps, key=lambda step: abs(step.position - centre))[:_STEPS]))
+    return *shown, missing(finding.first) if isinstance(finding.first, Violation) else None
