@@ -72,7 +72,7 @@ def word(rng, length=8):
             "No file <*> for <*>",
         ),
         (
-            '1.2.3.4 - frank [10/Oct/2000:13:55:36 -0700] "GET /v2/cart/12/add?s=R1 HTTP/1.1" 200 9 "-" "curl"',
+            '1.2.3.4 - frank [10/Oct/2000:13:55:36 -0700] "GET /v2/cart/12/add?s=R1 HTTP/1.1" 200 9 "-" "a"',
             "GET /v2/cart/<*>/add 2xx",
         ),
         ('time="2024-03-01T12:00:00Z" level=info msg="job began" job=R1', 'msg="job began" job=<*>'),
@@ -168,15 +168,16 @@ def test_stack_traces_continue_a_line(write):
 
 
 def test_a_line_reads_the_same_after_lines_that_differ_in_digits(write):
-    rng = random.Random(3)
+    rng, choices = random.Random(3), {"#": "0123", "~": "1de"}
     outlines = [
         "20##-##-## ##:##:## +##00 INFO R# step# took ## ms",
+        "2024-03-01 12:00:00 INFO ~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~#.Job: R# saved as x.#~~~~~~~~~~~~~~~~~~~~",
         "Feb ## 12:00:0# gate kernel: R# reset ##",
         'h - - [0#/Mar/2024:12:00:00 +0100] "GET /v#/R# HTTP/1.1" #00 9',
         '{"ts": 170929440#, "msg": "R# \\u00e#"}',
     ]
     for outline in outlines:
-        lines = [re.sub("#", lambda _: rng.choice("0123"), outline) for _ in range(40)]
+        lines = [re.sub("[#~]", lambda mark: rng.choice(choices[mark[0]]), outline) for _ in range(40)]
         lines = [re.sub(r"R\d", f"R{number + 10}", line) for number, line in enumerate(lines)]
         together = read(write(lines))
         for key, line in zip(together, lines, strict=True):
@@ -193,7 +194,21 @@ def test_masks_hide_more(write):
 
 def test_names_merge_and_outcomes_do_not(write):
     rng = random.Random(1)
-    verbs = "started paused resumed stopped failed done open close deleted created lost ok timeout".split()
+    verbs = [
+        "started",
+        "paused",
+        "resumed",
+        "stopped",
+        "failed",
+        "done",
+        "open",
+        "close",
+        "deleted",
+        "created",
+        "lost",
+        "ok",
+        "timeout",
+    ]
     lines = []
     for number in range(600):
         lines += [

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::time::{self, Stamp};
-use super::words::lowered;
+use super::words::{lowered, starts_with_hex_id};
 
 const MAX_FIELDS: usize = 16;
 
@@ -229,7 +229,7 @@ fn is_level(word: &str) -> bool {
 
 /// Whether a field is a qualified name that is set off from the message, or that names a Java class.
 fn is_logger<'a>(text: &str, next: impl Fn() -> &'a str) -> bool {
-    if !text.starts_with(|first: char| first.is_ascii_alphabetic()) {
+    if !text.starts_with(|first: char| first.is_ascii_alphabetic()) || starts_with_hex_id(text.as_bytes()) {
         return false;
     }
     let Some(last) = text.trim_end_matches(':').rfind(['.', ':']).map(|dot| &text[dot + 1..]) else {

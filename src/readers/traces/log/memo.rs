@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use super::header::Header;
 use super::time;
+use super::words::{HEX_ID, is_hex, starts_with_hex_id};
 
 const MAX_ENTRIES: usize = 1 << 12;
 const MAX_LINE: usize = 1 << 10;
@@ -35,16 +36,7 @@ impl Memo {
             return None;
         }
         self.key.extend(line.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }));
-        for id in ids {
-            // The letters of a long hexadecimal id matter no more than its digits.
-            let text = &mut self.key[id.clone()];
-            if text.len() >= 16
-                && text.contains(&b'0')
-                && text.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-')
-            {
-                text.fill(b'0');
-            }
-        }
+        blank_hex_ids(&mut self.key);
         for id in ids {
             self.key.push(b'\n');
             self.key.extend([id.start, id.end].map(|offset| (offset as u16).to_le_bytes()).as_flattened());
@@ -68,6 +60,20 @@ impl Memo {
         if !self.key.is_empty() {
             let shape = shape.filter(|shape| !shape.bytes().any(|byte| byte.is_ascii_digit()));
             self.entries.insert(self.key.clone(), (header, shape.map(String::from)));
+        }
+    }
+}
+
+/// Turns long hexadecimal ids into zeros: their letters matter no more than their digits.
+fn blank_hex_ids(key: &mut [u8]) {
+    let mut at = 0;
+    while at < key.len() {
+        if starts_with_hex_id(&key[at..]) && key[at..at + HEX_ID].contains(&b'0') {
+            let start = at - key[..at].iter().rev().take_while(|&&byte| is_hex(byte)).count();
+            at += key[at..].iter().take_while(|&&byte| is_hex(byte)).count();
+            key[start..at].fill(b'0');
+        } else {
+            at += HEX_ID;
         }
     }
 }

@@ -35,7 +35,7 @@ use crate::database::{Clock, Labels};
 use crate::{Error, Result};
 
 /// Shapes are merged once this many have gathered, so that memory does not follow the variety of the text.
-const POOL: usize = 1 << 16;
+const POOL: usize = 1 << 14;
 
 const NO_ID: &str = "lines without an id";
 

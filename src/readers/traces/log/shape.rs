@@ -122,6 +122,7 @@ impl<'a> Masker<'a> {
                 && word.ends_with(|last: char| last.is_ascii_alphabetic())
                 && let Some(dot) =
                     word.rfind('.').filter(|&dot| classes & SLASH == 0 && tells_outcome(&word[dot + 1..]))
+                && first_word(&word[dot..]).1 & VALUE == 0
             {
                 // `job7.started`
                 self.constant(&word[dot..]);

@@ -80,7 +80,7 @@ impl Templates {
         let (wildcard, tokens) = (self.vocabulary.find(WILDCARD)?, tokens(shape));
         let step = |node, token: Option<u32>| self.edges.get(&(node, token?)).copied();
         // The nodes reached, and for each whether only a general template may end below it.
-        let (mut states, mut next) = (vec![(0, false)], Vec::new());
+        let (mut states, mut next) = (vec![(0, false)], Vec::with_capacity(4));
         for (position, &token) in tokens.iter().enumerate() {
             let number = self.vocabulary.find(token);
             for (node, is_loose) in states.drain(..) {

@@ -14,6 +14,18 @@ pub const fn is_punctuation(byte: u8) -> bool {
         | b'\'' | b'`' | b'|' | b'&' | b'?' | b'!' | b'#' | 0x7f | 0xe3..);
 }
 
+/// So many hexadecimal digits and hyphens in a row are no word.
+pub const HEX_ID: usize = 16;
+
+pub fn is_hex(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-')
+}
+
+pub fn starts_with_hex_id(text: &[u8]) -> bool {
+    // Without a short cut, this is one vector comparison.
+    text.first_chunk::<HEX_ID>().is_some_and(|start| start.iter().fold(true, |all, &byte| all & is_hex(byte)))
+}
+
 /// A shape's words and wildcards, at the odd positions, and what stands around them, at the even ones.
 pub fn tokens(shape: &str) -> Vec<&str> {
     let is_gap = |c: char| c == '/' || c >= '\u{3000}' || (c.is_ascii() && is_punctuation(c as u8));
