@@ -72,9 +72,9 @@ def generated_xes(path: Path) -> None:
 
 def drain(messages: Iterable[str], masks: Sequence[str]) -> list[int]:
     """Drain3's group for each message, with its default settings."""
-    from drain3 import TemplateMiner
-    from drain3.masking import MaskingInstruction
-    from drain3.template_miner_config import TemplateMinerConfig
+    from drain3 import TemplateMiner  # type: ignore[import-untyped]
+    from drain3.masking import MaskingInstruction  # type: ignore[import-untyped]
+    from drain3.template_miner_config import TemplateMinerConfig  # type: ignore[import-untyped]
 
     config = TemplateMinerConfig()
     config.masking_instructions = [MaskingInstruction(mask, "*") for mask in masks]
@@ -108,7 +108,7 @@ def xes(path: Path) -> None:
     seconds, db = best_of(lambda: rr.read(path))
     print(f"{path.name}: {seconds:.3f} s")
     if find_spec("rustxes"):
-        import rustxes
+        import rustxes  # type: ignore[import-untyped]
 
         peer, (frame, _) = best_of(lambda: rustxes.import_xes(str(path)), runs=3)
         assert len(frame) == sum(map(len, db.values()))
