@@ -69,6 +69,22 @@ pub struct Corpus {
     pub weights: Vec<u32>,
 }
 
+/// Sorting by this brings equal sequences together; a collision only leaves some unmerged. It also brings
+/// together those that share a rare event, so that the rows of a pattern lie close in memory.
+#[derive(Clone, Copy)]
+struct Key {
+    len: u32,
+    rarest: u32,
+    hash: u32,
+    index: u32,
+}
+
+impl Key {
+    fn place(self) -> (u64, u32) {
+        (u64::from(self.len) << 32 | u64::from(self.rarest), self.hash)
+    }
+}
+
 impl Corpus {
     /// Keeps the events whose entry in `supports` reaches `min_support`, in the sequences that hold all of
     /// `needed`.
@@ -85,10 +101,13 @@ impl Corpus {
         for (step, &event) in (0..).zip(&alphabet) {
             steps[event as usize] = step;
         }
+        let mut by_support: Vec<_> = (0..alphabet.len()).collect();
+        by_support.sort_by_key(|&step| supports[alphabet[step] as usize]);
+        let mut rarity = vec![0; alphabet.len()];
+        (0..).zip(by_support).for_each(|(rank, step)| rarity[step] = rank);
         let mut claim = budget.claim();
-        claim.resize(24 * database.len())?;
+        claim.resize(48 * database.len())?;
 
-        // Sorting by length and hash brings equal sequences together. A collision only leaves some unmerged.
         let keys = batches(database.len(), BATCH).map(|batch| {
             budget.check()?;
             let mut kept = Vec::new();
@@ -97,18 +116,19 @@ impl Corpus {
                     kept.clear();
                     translate(database.sequence(index), &steps, &mut kept);
                     let hash = FixedState::default().hash_one(&kept) as u32;
-                    (!kept.is_empty()).then_some(((kept.len() as u64) << 32 | u64::from(hash), index as u32))
+                    let rarest = kept.iter().map(|&step| rarity[step as usize]).min()?;
+                    Some(Key { len: kept.len() as u32, rarest, hash, index: index as u32 })
                 });
             Ok(keys.collect())
         });
         let mut keys = keys.collect::<Result<Vec<Vec<_>>>>()?.concat();
-        budget.sort(&mut keys, |a, b| a.0.cmp(&b.0))?;
+        budget.sort(&mut keys, |a, b| a.place().cmp(&b.place()))?;
 
-        let runs: Vec<_> = keys.chunk_by(|a, b| a.0 == b.0).collect();
-        claim.grow(8 * runs.iter().map(|run| (run[0].0 >> 32) as usize).sum::<usize>())?;
+        let runs: Vec<_> = keys.chunk_by(|a, b| a.place() == b.place()).collect();
+        claim.grow(8 * runs.iter().map(|run| run[0].len as usize).sum::<usize>())?;
         let pieces = runs.par_chunks(BATCH).map(|runs| {
             let mut piece = Self::default();
-            for &(_, index) in runs.iter().copied().flatten() {
+            for &Key { index, .. } in runs.iter().copied().flatten() {
                 budget.check()?;
                 translate(database.sequence(index as usize), &steps, &mut piece.events);
                 piece.close_or_merge();
