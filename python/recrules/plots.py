@@ -15,7 +15,7 @@ from recrules import _arguments
 from recrules._arguments import Label
 from recrules._text import counted
 from recrules.display.graph import COLOURS, FONT_SIZES, LINE_HEIGHT, Picture, picture
-from recrules.display.names import ARROWS, THEN, plain, shortened, wrapped
+from recrules.display.names import ARROWS, THEN, absent, plain, shortened, wrapped
 from recrules.errors import Error, InputError
 from recrules.rule import Rule
 from recrules.ruleset import RuleSet
@@ -48,8 +48,8 @@ def rules(rules: RuleSet, kind: str = "graph", **options: Any) -> Axes:
 def graph(rules: RuleSet, *, limit: int | None = None, implied: bool = False, ax: Axes | None = None) -> Axes:
     """The events in time order from the top, joined by their rules.
 
-    It draws the first `limit` rules, by default as many as stay legible, and says so if there are more. Arrows
-    that a chain of others implies are left out, unless `implied` is true.
+    It draws the first `limit` rules, by default as many as stay legible, and says so if there are more.
+    Arrows that a chain of others implies are left out, unless `implied` is true.
 
     >>> graph(rr.learn(rr.datasets.sample())).figure.savefig("protocol.png")
     """
@@ -171,7 +171,7 @@ def sequence(
     limit: int = 100,
     ax: Axes | None = None,
 ) -> Axes:
-    """Any sequence, with each trigger of `rule` marked as satisfied or violated and joined to what it matches.
+    """Any sequence, with each trigger of `rule` marked as satisfied or violated, and joined to its match.
 
     Of a long sequence it draws `limit` events `around` a position, by default that of the first violation.
 
@@ -192,7 +192,7 @@ def _triggers(events: list[Label], rule: Rule) -> tuple[Sequence[Violation], set
 
     A check reports only violations, so this checks the rule with one more step, which never comes.
     """
-    never, back = "!" * (1 + max(len(str(event)) for event in set(events))), "before" in rule.kind
+    never, back = absent(set(events)), "before" in rule.kind
     longer = (never, *rule.consequent) if back else (*rule.consequent, never)
     probe = Rule(rule.premise, longer, kind="before" if back else "eventually")
     return probe.evidence([events]).violations, {v.position for v in rule.evidence([events]).violations}
@@ -248,7 +248,7 @@ def _roll(
                 path[0 if back else -1],
                 rule.consequent[-1 - len(reached) if back else len(reached)],
             )
-            style = {"color": _colour("broken"), "clip_on": False, "zorder": 3}
+            style: dict[str, Any] = {"color": _colour("broken"), "clip_on": False, "zorder": 3}
             ax.plot(
                 [min(max(end, shown.start), shown[-1]), edge], [row(end), rows[str(missing)]], ":", **style
             )
@@ -304,7 +304,7 @@ def _frame(ax: Axes, shown: range, labels: list[str], stressed: set[int]) -> Non
     ax.spines[["top", "right", "left"]].set_visible(False)
     if ax.get_legend_handles_labels()[0]:
         below = -0.5 * ax.figure.dpi / ax.bbox.height
-        place = {"loc": "upper right", "bbox_to_anchor": (1, below)}
+        place: dict[str, Any] = {"loc": "upper right", "bbox_to_anchor": (1, below)}
         ax.legend(ncols=5, frameon=False, fontsize="small", handletextpad=0.2, columnspacing=1, **place)
 
 

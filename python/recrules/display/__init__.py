@@ -3,7 +3,7 @@
 Notebooks and `save` call these functions, so there is seldom a need to.
 """
 
-from recrules.display.page import report_page, rules_page
-from recrules.display.views import database, report, rules
+from recrules.display.page import patterns_page, report_page, rules_page
+from recrules.display.views import changes, database, patterns, report, rules
 
-__all__ = ["database", "report", "report_page", "rules", "rules_page"]
+__all__ = ["changes", "database", "patterns", "patterns_page", "report", "report_page", "rules", "rules_page"]

@@ -1,7 +1,7 @@
 """Rules as a picture of boxes and strokes, which the page draws in SVG and the plots with Matplotlib.
 
-A box is an event, and time runs downwards. An arrow stands for all the rules between two events, and has a mark
-at each end that is a trigger. A rule with a longer side joins its trigger to the nearest event of its
+A box is an event, and time runs downwards. An arrow stands for all the rules between two events, and has a
+mark at each end that is a trigger. A rule with a longer side joins its trigger to the nearest event of its
 consequent, by way of a label that spells it out; dotted guides put its other events in their order.
 """
 
@@ -28,7 +28,7 @@ COLOURS = {
     "later": ("#1f6fd0", "#6cb0ff"),
     "earlier": ("#b8620a", "#f0a54a"),
     "both": ("#56606e", "#aab4c2"),
-    "guide": ("#9aa2ad", "#6f7885"),
+    "guide": ("#7d8794", "#8b95a3"),
     "broken": ("#d12d35", "#ff7b7f"),
     "obeyed": ("#1a7f45", "#56d088"),
 }
@@ -66,7 +66,7 @@ class Box(NamedTuple):
 
 
 class Stroke(NamedTuple):
-    """An arrow, or half of one that has a label. Each path is a start and then three points a Bézier curve."""
+    """An arrow, or half of one that has a label. A path is a start, then three points a Bézier curve."""
 
     line: list[Point]
     marks: list[list[Point]]
@@ -129,8 +129,10 @@ def picture(
     implied: bool = False,
 ) -> Picture:
     """Draw the first `limit` of `total` numbered rules, or by default as many as stay legible."""
-    events, arrows, neighbours = _arrows(rules, limit)
-    taken = sum(len(arrow.rules) for arrow in arrows)
+    # Which rules are drawn depends on the order in which they come, but how they are drawn does not.
+    chosen = sorted(entry for arrow in _arrows(rules, limit)[1] for entry in arrow.rules.items())
+    taken = len(chosen)
+    events, arrows, neighbours = _arrows(chosen, taken)
     if not implied:
         _drop_implied(arrows, broken)
     arrows = [arrow for arrow in arrows if arrow.rules]
@@ -205,7 +207,7 @@ def _label(arrow: _Arrow, name: Callable[[Label], str]) -> list[str]:
     """What an arrow between two boxes cannot say: its first rules in full, and how many more it has."""
     lines: list[str] = []
     for told, rule in enumerate(arrow.rules.values()):
-        words = [*_words(rule.premise, name), ARROWS[rule.kind], *_words(rule.consequent, name)]
+        words = [*_words("", rule.premise, name), *_words(f"{ARROWS[rule.kind]} ", rule.consequent, name)]
         spelled = ["•"]
         for word in words:
             if len(spelled[-1]) > 1 and len(spelled[-1]) + len(word) > _LABEL_WIDTH:
@@ -217,10 +219,10 @@ def _label(arrow: _Arrow, name: Callable[[Label], str]) -> list[str]:
     return lines
 
 
-def _words(side: tuple[Label, ...], name: Callable[[Label], str]) -> list[str]:
+def _words(lead: str, side: tuple[Label, ...], name: Callable[[Label], str]) -> list[str]:
     words = [shortened(name(event), _LABEL_WIDTH - 4) for event in side[:4]]
     words[3:] = [f"{len(side) - 3:,} more"] if len(side) > 4 else words[3:]
-    return [words[0], *(f"{THEN} {word}" for word in words[1:])]
+    return [lead + words[0], *(f"{THEN} {word}" for word in words[1:])]
 
 
 def _guides(neighbours: list[Link], arrows: list[_Arrow]) -> list[Link]:
@@ -287,7 +289,7 @@ def _box(lines: list[str], role: str) -> Box:
 def _drawn(
     route: list[Point], kinds: Collection[str], has_tail: bool = True, has_head: bool = True
 ) -> tuple[list[Point], list[list[Point]]]:
-    """The line and the marks of an arrow along `route`. Points are complex here, so that marks can be turned."""
+    """The line and the marks of an arrow along `route`. Points are complex here, which makes turns easy."""
     points = [complex(*point) for point in route]
     level = points[0].imag == points[-1].imag
     ahead = 1 if level else 1j if points[-1].imag > points[0].imag else -1j

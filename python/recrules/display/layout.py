@@ -1,7 +1,7 @@
 """Lays a directed graph out in layers, top to bottom, by the method of Sugiyama, Tagawa and Toda.
 
-Links that close a cycle are turned round, boxes get layers, a link gets a waypoint in each layer that it passes,
-layers are ordered for few crossings, and last each box moves as near to its neighbours as that order allows.
+Links that close a cycle are turned round, boxes get layers, a link gets a waypoint in each layer that it
+passes, layers are ordered for few crossings, and last each box moves as near to its neighbours as it can.
 """
 
 from __future__ import annotations
@@ -22,9 +22,12 @@ Link: TypeAlias = tuple[int, int]
 _LAYER_WIDTH = 900
 """Boxes that would make a layer wider than this go to a later one."""
 
-_BOX_GAP, _LINE_GAP, _LAYER_GAP, _PORT_GAP = 22, 12, 38, 18
+_BOX_GAP, _LINE_GAP, _LAYER_GAP, _PORT_GAP = 22, 12, 34, 18
 
-_ORDERING_EFFORT = 1200
+_STUBS = 11, 19
+"""How far links run straight below a layer and above one. They turn side by side, clear of their marks."""
+
+_ORDERING_EFFORT = 2000
 """Orders are tried from several starts, as many as the boxes and waypoints go into this."""
 
 
@@ -55,7 +58,7 @@ def lay_out(sizes: Sequence[Point], links: Sequence[Link]) -> Layout:
     """Place boxes of these widths and heights. Of the links in a cycle, the last listed points upwards.
 
     >>> lay_out([(40, 20), (40, 20)], [(0, 1)]).routes
-    [[(20.0, 20.0), (20.0, 60.0)]]
+    [[(20.0, 20.0), (20.0, 31.0), (20.0, 35.0), (20.0, 54.0)]]
     """
     if not sizes:
         return Layout(0, 0, [], [])
@@ -69,7 +72,8 @@ def lay_out(sizes: Sequence[Point], links: Sequence[Link]) -> Layout:
     # A link that goes far sideways needs more room to turn.
     reaches = [max((abs(s.x - t.x) for s in layer for t in s.below), default=0) for layer in layers]
     steps = (
-        height + _LAYER_GAP + min(reach / 14, 50) for height, reach in zip(heights, reaches, strict=True)
+        height + _LAYER_GAP + min(1.8 * reach**0.5, 50)
+        for height, reach in zip(heights, reaches, strict=True)
     )
     tops = list(accumulate(steps, initial=0.0))
 
@@ -79,10 +83,12 @@ def lay_out(sizes: Sequence[Point], links: Sequence[Link]) -> Layout:
     routes = []
     for chain, ports, link, down in zip(chains, _ports(chains), links, downward, strict=True):
         first, *between, last = chain
-        route = [(ports[0], y(first, first.height)), (ports[0], y(first, heights[first.layer]))]
-        route += [(slot.x, y(slot, side * heights[slot.layer])) for slot in between for side in (-1, 1)]
-        route += [(ports[1], y(last, -heights[last.layer])), (ports[1], y(last, -last.height))]
-        routes.append(list(dict.fromkeys(route))[:: 1 if link == down else -1])
+        route = [(ports[0], y(first, first.height)), (ports[0], y(first, heights[first.layer]) + _STUBS[0])]
+        for slot in between:
+            route.append((slot.x, y(slot, -heights[slot.layer]) - _STUBS[1]))
+            route.append((slot.x, y(slot, heights[slot.layer]) + _STUBS[0]))
+        route += [(ports[1], y(last, -heights[last.layer]) - _STUBS[1]), (ports[1], y(last, -last.height))]
+        routes.append(route[:: 1 if link == down else -1])
     width = max(slot.x + slot.width / 2 for layer in layers for slot in layer)
     return Layout(width, tops[-2] + heights[-1], [(box.x, y(box, 0)) for box in boxes], routes)
 
@@ -142,12 +148,15 @@ def _chain(upper: _Slot, lower: _Slot) -> list[_Slot]:
 
 
 def _ordered(slots: list[_Slot]) -> list[list[_Slot]]:
-    """The layers, in the order with the fewest crossings of those tried. Meanwhile `x` is a place in a layer."""
+    """The layers, in the order with the fewest crossings, then the least slant, of those tried.
+
+    Meanwhile `x` is a place in a layer.
+    """
     layers: list[list[_Slot]] = [[] for _ in range(max(slot.layer for slot in slots) + 1)]
     for slot in slots:
         layers[slot.layer].append(slot)
-    best, fewest, shuffler = layers, float("inf"), random.Random(0)
-    for _ in range(min(_ORDERING_EFFORT // len(slots), 12) + 1):
+    best, least, shuffler = layers, (float("inf"), 0.0), random.Random(0)
+    for _ in range(min(_ORDERING_EFFORT // len(slots), 24) + 1):
         for layer in layers:
             _number(layer)
         for sweep in range(6):
@@ -156,10 +165,8 @@ def _ordered(slots: list[_Slot]) -> list[list[_Slot]]:
                 _number(layer)
             for layer in layers * 2:
                 _swap_neighbours(layer)
-            if (count := sum(map(_crossings, layers))) < fewest:
-                best, fewest = [*map(list, layers)], count
-            if not fewest:
-                return best
+            if (cost := (sum(map(_crossings, layers)), _slant(layers))) < least:
+                best, least = [*map(list, layers)], cost
         for layer in layers:
             shuffler.shuffle(layer)
     return best
@@ -194,17 +201,27 @@ def _crossings(layer: list[_Slot]) -> int:
     return count
 
 
+def _slant(layers: list[list[_Slot]]) -> float:
+    """The sum of the squares of how far links go sideways, if each layer is packed and centred."""
+    x = {slot: offset for layer in layers for slot, offset in zip(layer, _packed(layer), strict=True)}
+    return sum((x[slot] - x[other]) ** 2 for slot in x for other in slot.below)
+
+
+def _packed(layer: list[_Slot]) -> list[float]:
+    """Each slot's `x` if the layer is as narrow as can be, and centred on 0."""
+    gaps = (
+        (a.width + b.width) / 2 + (_BOX_GAP if a.width or b.width else _LINE_GAP) for a, b in pairwise(layer)
+    )
+    offsets = list(accumulate(gaps, initial=0.0))
+    return [offset - offsets[-1] / 2 for offset in offsets]
+
+
 def _spread(layers: list[list[_Slot]]) -> None:
     """Set `x`, layer by layer and over again, so that links are short and long links straight."""
-    offsets = []
-    for layer in layers:
-        gaps = (
-            (a.width + b.width) / 2 + (_BOX_GAP if a.width or b.width else _LINE_GAP)
-            for a, b in pairwise(layer)
-        )
-        offsets.append(list(accumulate(gaps, initial=0.0)))
-        for slot, offset in zip(layer, offsets[-1], strict=True):
-            slot.x = offset - offsets[-1][-1] / 2
+    offsets = [*map(_packed, layers)]
+    for layer, packed in zip(layers, offsets, strict=True):
+        for slot, offset in zip(layer, packed, strict=True):
+            slot.x = offset
     for sweep in range(60):
         for at in range(len(layers))[:: -1 if sweep % 2 else 1]:
             _balance(layers[at], offsets[at], 400 * 0.9**sweep)
@@ -217,7 +234,7 @@ def _spread(layers: list[list[_Slot]]) -> None:
 def _balance(layer: list[_Slot], offsets: list[float], reach: float) -> None:
     """The least-squares places that keep the order and the gaps: slots that collide move as one block.
 
-    Neighbours further off than `reach` pull less, so that as it shrinks, nearly straight links become straight.
+    Neighbours further off than `reach` pull less, so as it shrinks, nearly straight links become straight.
     """
     blocks: list[tuple[float, float, int]] = []
     for slot, offset in zip(layer, offsets, strict=True):
@@ -248,4 +265,9 @@ def _ports(chains: list[list[_Slot]]) -> list[list[float]]:
             gap = min(_PORT_GAP, (box.width - 8) / len(links))
             for place, (_, index) in enumerate(sorted(links)):
                 ports[index][end] = box.x + gap * (place - (len(links) - 1) / 2)
+            # If moving them all a little makes one straight, they move.
+            aims = [(ports[at][0] if end and len(chains[at]) == 2 else x) - ports[at][end] for x, at in links]
+            shift, room = min(aims, key=abs), (box.width - gap * (len(links) - 1)) / 2 - 12
+            for _, index in links:
+                ports[index][end] += shift if abs(shift) <= min(room, 30) else 0
     return ports

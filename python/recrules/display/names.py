@@ -1,6 +1,7 @@
 """Names from the data, made fit to look at."""
 
 import textwrap
+from collections.abc import Iterable
 from unicodedata import east_asian_width
 
 from recrules._arguments import Label
@@ -33,6 +34,11 @@ def wrapped(text: str, width: int, limit: int) -> list[str]:
     """At most `limit` lines, of which the last is the end of the text."""
     lines = textwrap.wrap(shortened(text, 2 * width * limit), width, break_on_hyphens=False)
     return lines if len(lines) <= limit else [*lines[: limit - 1], "…" + " ".join(lines[-2:])[1 - width :]]
+
+
+def absent(events: Iterable[Label]) -> str:
+    """A name that none of `events` has. A rule that asks for it is violated at each of its triggers."""
+    return "!" * (1 + max((len(str(event)) for event in events), default=0))
 
 
 def columns(text: str) -> int:

@@ -20,18 +20,23 @@ from recrules._arguments import Label
 from recrules._digests import digest, is_digest
 from recrules._job import running
 from recrules._text import counted
+from recrules.database import Database
 from recrules.display.graph import picture
-from recrules.display.names import ARROWS, THEN, plain, shortened
-from recrules.display.render import render
-from recrules.rule import _WORDS
+from recrules.display.names import ARROWS, THEN, absent, plain, shortened
+from recrules.display.render import render, settings
+from recrules.rule import _WORDS, Rule
+from recrules.ruleset import RuleSet
+from recrules.violations import Checked
 
 if TYPE_CHECKING:
-    from recrules.report import Report
-    from recrules.ruleset import RuleSet
-    from recrules.violations import Checked
+    import numpy as np
+    from numpy.typing import NDArray
 
-MAX_RULES, MAX_EVENTS = 250_000, 10_000_000
-"""The most rules that a page holds, and the most events in them. It says so if there are more."""
+    from recrules.patternset import PatternSet
+    from recrules.report import Report
+
+MAX_ROWS, MAX_EVENTS = 250_000, 10_000_000
+"""The most rules or patterns that a page holds, and the most events in them. It says so if there are more."""
 
 _VIOLATIONS_A_ROW, _ROWS_WITH_SEVERAL, _VIOLATIONS_LISTED = 20, 1000, 5_000_000
 _SHORT_SEQUENCE, _WHOLE_STEPS, _CONTEXT = 200, 200_000, 2
@@ -60,28 +65,15 @@ def rules_page(rules: RuleSet) -> str:
     >>> rules_page(rr.mine([["lock", "unlock"]])).startswith("<!doctype html>")
     True
     """
-    from recrules.violations import Checked
-
-    held = rules[: len(_fitting(rules, range(len(rules))))]
+    held = rules[: _fitting(rules._column("length").counts())]
     names, db = _Names(rules._private), rules._database
     keys = {*held._measures(), "length", *["lift"] * (db is not None)}
     columns = [_Column(key, *about, _values(held, key)) for key, about in _MEASURES.items() if key in keys]
-    data = {"rules": names.rows(held), "columns": [column._asdict() for column in columns]}
+    data: dict[str, Any] = {"rules": names.rows(held), "columns": columns}
     if db is not None:
-        with running("gathering evidence") as job:
-            checked = Checked.of(held, db, False, job)
-        data |= _evidence(checked, [(index, False) for index in range(len(held))], names)
-    return _page(
-        data,
-        names,
-        title=counted(len(rules), "rule"),
-        verdict=None,
-        summary=names.hidden_in(rules.note),
-        parameters=rules.parameters,
-        held=len(held),
-        total=len(rules),
-        picture=picture(enumerate(held), len(rules), name=names.text),
-    )
+        data |= _own_evidence(held, db, names)
+    drawn = picture(enumerate(held), len(rules), name=names.text)
+    return _page(data, names, noun="rule", picture=drawn, **_heading(rules, "rule", names))
 
 
 def report_page(report: Report) -> str:
@@ -93,11 +85,13 @@ def report_page(report: Report) -> str:
     checked, rules = report._checked, report._checked.named
     findings = {(finding.index, finding.unseen_event is not None): finding for finding in report.findings}
     order = [index for index, unseen in findings if not unseen]
-    order = _fitting(rules, order + [index for index in range(len(rules)) if (index, False) not in findings])
-    # An unseen event is the finding itself, so it is named, as in the other reports.
-    names = _Names((rules._private | checked.db._private) - report.unseen_events)
+    named = {*report.unseen_events, *(rules._alphabet[event] for event in rules[order]._table.used())}
+    order += [index for index in range(len(rules)) if (index, False) not in findings]
+    del order[_fitting(rules._column("length").counts()[order]) :]
+    # The events of a finding are named even if they are private, as in the other reports.
+    names = _Names((rules._private | checked.db._private) - named)
     rows = dict(zip(((index, False) for index in order), names.rows(rules[order]), strict=True))
-    unseen_events = enumerate(checked.outcome.unseen()[:MAX_RULES])
+    unseen_events = enumerate(checked.outcome.unseen()[:MAX_ROWS])
     rows |= {(index, True): ("unseen", [names[event]], []) for index, event in unseen_events}
     keys = [key for key in findings if key in rows] + [key for key in rows if key not in findings]
 
@@ -114,47 +108,76 @@ def report_page(report: Report) -> str:
     data = {
         "rules": [rows[key] for key in keys],
         "numbers": [None if unseen else index for index, unseen in keys],
-        "columns": [column._asdict() for column in columns],
+        "columns": columns,
         "statuses": [status(key, row[0], row[4]) for key, row in zip(keys, counts, strict=True)],
         "summaries": [findings[key].summary for key in keys if key in findings],
     }
-    drawn = [row for row, (_, unseen) in enumerate(keys) if not unseen]
+    news = {index for (index, unseen), finding in findings.items() if finding.is_news and not unseen}
     return _page(
         data | _evidence(checked, keys, names),
         names,
         title="Check passed" if report.ok else "Check failed",
         verdict=report.ok,
         summary=report.summary.partition(": ")[2],
-        parameters={},
-        held=len(keys),
+        noun="rule",
         total=len(rules) + len(report.unseen_events),
-        picture=picture(
-            ((row, rules[keys[row][0]]) for row in drawn),
-            len(rules),
-            name=names.text,
-            broken={row for row in drawn if keys[row] in findings and findings[keys[row]].is_news},
-        ),
+        picture=picture(((index, rules[index]) for index in order), len(rules), name=names.text, broken=news),
     )
 
 
-def _page(data: dict[str, Any], names: _Names, **values: Any) -> str:
+def patterns_page(patterns: PatternSet) -> str:
+    """The page that `PatternSet.save` writes. It has no graph, and for itemsets no evidence.
+
+    >>> "3 patterns" in patterns_page(rr.mine_patterns([["lock", "unlock"]]))
+    True
+    """
+    held, db = patterns[: _fitting(patterns._table.column(True))], patterns._database
+    names = _Names(() if db is None else db._private)
+    table = held._table.compact()
+    numbered = table.rows(tuple(names[event] for event in table.alphabet()), 0, len(held), held._has_itemsets)
+    rows = [
+        ("pattern", sum(events, ()), (), [*map(len, events)])
+        if held._has_itemsets
+        else ("pattern", events, ())
+        for events, _ in numbered
+    ]
+    columns = [
+        _Column("support", "count", "Sequences that contain it", held._table.column(False).tolist()),
+        _Column("length", "count", "Its events or items", held._table.column(True).tolist()),
+    ]
+    data: dict[str, Any] = {"rules": rows, "columns": columns}
+    if db is not None and not db._native.has_itemsets:
+        never = (absent(db.alphabet),)
+        probes = RuleSet(
+            Rule._of(("eventually", events, never, None, None)) for events, _ in held._all_rows()
+        )
+        data |= _own_evidence(probes, db, names)
+    return _page(data, names, noun="pattern", picture=None, **_heading(patterns, "pattern", names))
+
+
+def _heading(result: RuleSet | PatternSet, noun: str, names: _Names) -> dict[str, Any]:
+    summary = names.hidden_in(result.note) or ", ".join(settings(result.parameters))
+    return {"title": counted(len(result), noun), "verdict": None, "summary": summary, "total": len(result)}
+
+
+def _page(data: dict[str, Any], names: _Names, noun: str, **values: Any) -> str:
     words = {kind: (ARROWS[kind], sentence) for kind, (_, sentence) in _WORDS.items()}
-    data |= {"names": [*map(names.text, names)], "words": words, "then": THEN}
+    data |= {"names": [*map(names.text, names)], "words": words, "then": THEN, "noun": noun}
     packed = zlib.compress(json.dumps(data, separators=(",", ":"), check_circular=False).encode(), 1)
     return render(
         "page.html",
         data=base64.b64encode(packed).decode(),
         has_digests=any(name in names.private or is_digest(name) for name in names),
+        held=len(data["rules"]),
         numbers=names,
         version=_core.__version__,
         **values,
     )
 
 
-def _fitting(rules: RuleSet, order: Sequence[int]) -> Sequence[int]:
-    """As much of `order` as a page holds."""
-    lengths = rules._column("length").counts()[order[:MAX_RULES]]
-    return order[: bisect_right(lengths.cumsum(), MAX_EVENTS)]
+def _fitting(lengths: NDArray[np.int64]) -> int:
+    """How many rows of these lengths a page holds."""
+    return int(lengths[:MAX_ROWS].cumsum().searchsorted(MAX_EVENTS, side="right"))
 
 
 def _values(rules: RuleSet, key: str) -> list[float | None]:
@@ -188,8 +211,14 @@ class _Names(dict[Label, int]):
         return [row[:3] for row in rules._rows(tuple(numbers))]
 
 
+def _own_evidence(rules: RuleSet, db: Database, names: _Names) -> dict[str, Any]:
+    with running("gathering evidence") as job:
+        checked = Checked.of(rules, db, False, job)
+    return _evidence(checked, [(index, False) for index in range(len(rules))], names)
+
+
 def _evidence(checked: Checked, keys: list[tuple[int, bool]], names: _Names) -> dict[str, Any]:
-    """For each rule or unseen event its counts, some violations and an example; and the steps that they show."""
+    """For each rule or unseen event its counts, some violations and an example; and the steps to show."""
     outcome = checked.outcome
     ids: dict[int, Label] = {}
     marked: defaultdict[int, set[int]] = defaultdict(set)

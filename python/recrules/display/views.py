@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 from recrules.display.render import render
 
 if TYPE_CHECKING:
+    from recrules.changes import Changes
     from recrules.database import Database
+    from recrules.patternset import PatternSet
     from recrules.report import Finding, Report
     from recrules.ruleset import RuleSet
 
-_ROWS, _COMMONEST, _FINDINGS, _STEPS = 15, 8, 10, 12
+_ROWS, _COMMONEST, _CHANGES, _FINDINGS, _STEPS = 15, 8, 8, 10, 12
 
 
 def database(db: Database) -> str:
@@ -37,6 +39,24 @@ def rules(rules: RuleSet) -> str:
     True
     """
     return render("rules.html", rules=rules, shown=list(rules[:_ROWS]))
+
+
+def patterns(patterns: PatternSet) -> str:
+    """The first patterns with their supports.
+
+    >>> "3 patterns" in patterns(rr.mine_patterns([["a", "b"]]))
+    True
+    """
+    return render("patterns.html", patterns=patterns, shown=list(patterns[:_ROWS]))
+
+
+def changes(changes: Changes) -> str:
+    """The first patterns that appeared, beside the first that vanished.
+
+    >>> "1 appeared" in changes(rr.Maintainer([["a"], ["a"], ["b"]], min_support="50%").delete([0, 1]))
+    True
+    """
+    return render("changes.html", changes=changes, limit=_CHANGES)
 
 
 def report(report: Report) -> str:

@@ -37,18 +37,26 @@ function name(text, width, style) {
 
 const STATUSES = { broken: "rr-bad", unseen: "rr-bad", "no news": "", undecided: "", holds: "rr-good", "not triggered": "" };
 const all = rules.map((_, row) => row);
+const numberOf = (row) => (data.numbers ? data.numbers[row] : row);
 const view = { order: all, rows: all, start: 0, chosen: null };
 
-function side(events) {
-  const parts = events.slice(0, EVENTS).map((event) => name(names[event], 140, "rr-event"));
-  if (events.length > EVENTS) parts.push(soft(`${number(events.length - EVENTS)}\u00a0more`));
-  return parts.flatMap((part, at) => (at ? [soft(` ${data.then} `), part] : [part]));
+// Events in time order. `sizes` groups them into itemsets.
+function side(events, limit, sizes = events.map(() => 1)) {
+  const parts = [];
+  let at = 0;
+  for (const size of sizes) {
+    if (at) parts.push(soft(` ${data.then} `));
+    if (at >= limit) return [...parts, soft(`${number(events.length - at)}\u00a0more`)];
+    const items = events.slice(at, (at += size)).flatMap((event) => [" ", name(names[event], 14 * limit, "rr-event")]).slice(1);
+    parts.push(...(size > 1 ? [soft("{"), ...items, soft("}")] : items));
+  }
+  return parts;
 }
 
-function ruleCell(row) {
-  const [kind, premise, consequent] = rules[row];
-  const arrow = kind !== "unseen" && make("span", { class: "rr-arrow", "data-kind": kind }, data.words[kind][0]);
-  return [...side(premise), " ", arrow, " ", ...side(consequent)];
+function ruleCell(row, limit = EVENTS) {
+  const [kind, premise, consequent, sizes] = rules[row];
+  const arrow = kind in data.words && make("span", { class: "rr-arrow", "data-kind": kind }, data.words[kind][0]);
+  return [...side(premise, limit, sizes), " ", arrow, " ", ...side(consequent, limit)];
 }
 
 const alphabetical = [];
@@ -62,12 +70,12 @@ const statusRank = (row) => Object.keys(STATUSES).indexOf(statuses[row]);
 
 const columns = [
   { title: "#", hint: "The order of the result", style: "rr-number rr-soft", compare: (a, b) => a - b,
-    cell: (row) => String(data.numbers ? (data.numbers[row] ?? "") : row) },
+    cell: (row) => String(numberOf(row) ?? "") },
   statuses && { title: "status", compare: (a, b) => statusRank(a) - statusRank(b),
     cell: (row) => make("span", { class: `rr-badge ${STATUSES[statuses[row]]}` }, statuses[row]) },
-  { title: "rule", style: "wide", cell: ruleCell,
+  { title: data.noun, style: "wide", cell: ruleCell,
     compare: (a, b) => compareSides(rules[a][1], rules[b][1]) || compareSides(rules[a][2], rules[b][2]) },
-  ...data.columns.map(({ title, hint, form, values }) => ({
+  ...data.columns.map(([title, form, hint, values]) => ({
     title, hint, style: "rr-number", descending: true,
     cell: (row) => (values[row] === null ? "-" : FORMS[form](values[row])),
     compare: (a, b) => (values[a] ?? -1) - (values[b] ?? -1),
@@ -102,7 +110,7 @@ function draw(start) {
   const shown = view.rows.slice(start, start + ROWS), total = view.rows.length;
   view.start = start;
   byId("table").tBodies[0].replaceChildren(...shown.map(tableRow));
-  byId("count").value = total ? `${number(start + 1)}–${number(start + shown.length)} of ${number(total)}` : "No rules";
+  byId("count").value = total ? `${number(start + 1)}–${number(start + shown.length)} of ${number(total)}` : `No ${data.noun}s`;
   byId("previous").disabled = !start;
   byId("next").disabled = start + ROWS >= total;
   if (byId("rules").getBoundingClientRect().top < 0) byId("rules").scrollIntoView();
@@ -117,9 +125,9 @@ function tableRow(row) {
   };
   const element = make("tr", {
     class: "row", tabindex: 0, "aria-expanded": false,
-    onclick: () => getSelection().isCollapsed && toggle(),
+    onclick: ({ isTrusted }) => void ((!isTrusted || getSelection().isCollapsed) && toggle()),
     onkeydown: (key) => void (key.key === "Enter" && toggle()),
-    onmouseenter: () => light(row),
+    onmouseenter: () => light(numberOf(row)),
     onmouseleave: () => light(null),
   }, columns.map((column) => make("td", { class: column.style }, column.cell(row))));
   return element;
@@ -128,21 +136,24 @@ function tableRow(row) {
 // Evidence
 
 function evidence(row) {
-  const [kind, ...sides] = rules[row], unseen = kind === "unseen";
+  const [kind, ...sides] = rules[row], isRule = kind in data.words;
   const spelled = sides.map((events) => events.map((event) => `“${names[event]}”`).join(" then "));
-  const words = unseen ? "Unseen event: {}" : data.words[kind][1];
-  const sentence = make("p", { class: "sentence" }, words.replaceAll("{}", () => spelled.shift()));
-  if (!data.evidence) return [sentence, soft("These rules are not tied to any data, so there is no evidence to show.")];
+  const sentence = isRule
+    ? make("p", { class: "sentence" }, data.words[kind][1].replaceAll("{}", () => spelled.shift()))
+    : make("p", {}, ruleCell(row, Infinity));
+  if (!data.evidence) return [sentence, isRule && soft("These rules are not tied to any data, so there is no evidence to show.")];
 
   const [[, triggering, places, violating, undecided], violations, example] = data.evidence[row];
-  const tally = `${counted(triggering, "sequence")} ${triggering === 1 ? "triggers" : "trigger"} it, and ${violating ? number(violating) : "none"} ${violating > 1 ? "break" : "breaks"} it.`;
+  const tally = isRule
+    ? `Triggered in ${counted(triggering, "sequence")}, and broken in ${violating ? number(violating) : "none"}.`
+    : `Occurs in ${counted(triggering, "sequence")}.`;
   const summary = (data.summaries?.[row] ?? tally) + (undecided ? ` Undecided: ${counted(undecided, "trigger")}.` : "");
   const broken = make("div", {});
-  const show = (at) => broken.replaceChildren(...exhibit(row, violations[at], unseen ? "holds it" : "breaks it"));
+  const show = (at) => broken.replaceChildren(...exhibit(row, violations[at], isRule ? "breaks it" : "holds it"));
   if (violations.length) show(0);
   const options = violations.map(([sequence, at]) => make("option", {}, `sequence ${data.sequences[sequence][0]}, position ${at}`));
   const picker = places > 1 && make("p", {},
-    soft(`${places > violations.length ? `The first ${violations.length} of ` : ""}${counted(places, unseen ? "occurrence" : "violation")}: `),
+    soft(`${places > violations.length ? `The first ${violations.length} of ` : ""}${counted(places, isRule ? "violation" : "occurrence")}: `),
     make("select", { "aria-label": "Which to show", onchange: ({ target }) => show(target.selectedIndex) }, options));
   const beside = [violations.length && broken, example && make("div", {}, exhibit(row, example, "obeys"))];
   return [sentence, make("p", {}, soft(summary)), picker, make("div", { class: "rr-beside" }, beside)];
@@ -152,6 +163,7 @@ function exhibit(row, [sequence, position, matched, reached, missing], verb) {
   const [kind, , consequent] = rules[row], [id, steps] = data.sequences[sequence];
   const marks = new Map([...matched.map((at) => [at, "premise"]), ...reached.map((at) => [at, "consequent"])]);
   marks.set(position, kind === "unseen" ? "unseen" : "trigger");
+  if (kind === "pattern") for (const at of matched) marks.set(at, "match");
   const [, , file, line] = steps.find(([at]) => at === position);
   const hasLines = steps.some((step) => step[3] !== line);
 
@@ -178,7 +190,7 @@ function exhibit(row, [sequence, position, matched, reached, missing], verb) {
     rows.push(at > next && gap(at - next, skipped), stepRow(step));
     [next, skipped] = [at + 1, []];
   }
-  if (missing !== null) {
+  if (missing !== null && kind !== "pattern") {
     const back = kind.endsWith("before"), nearest = reached.at(back ? 0 : -1) ?? position;
     const [start, end] = kind.startsWith("paired") ? [back ? "no earlier" : "no later", "is left for"] : ["no", back ? "comes before" : "follows"];
     rows[back ? "unshift" : "push"](make("tr", { "data-mark": "missing" },
@@ -192,10 +204,10 @@ function exhibit(row, [sequence, position, matched, reached, missing], verb) {
 
 // The graph
 
-const arrows = [...document.querySelectorAll("[data-rows]")].map((shape) => [shape, shape.dataset.rows.split(" ").map(Number)]);
+const arrows = [...document.querySelectorAll("[data-rules]")].map((shape) => [shape, new Set(shape.dataset.rules.split(" ").map(Number))]);
 
-function light(row) {
-  for (const [shape, rows] of arrows) shape.classList.toggle("lit", rows.includes(row));
+function light(rule) {
+  for (const [shape, held] of arrows) shape.classList.toggle("lit", held.has(rule));
 }
 
 function choose(test, text) {
@@ -206,10 +218,10 @@ function choose(test, text) {
   byId("search").scrollIntoView({ block: "nearest" });
 }
 
-for (const [shape, rows] of arrows) {
+for (const [shape, held] of arrows) {
   shape.onclick = () => {
-    choose((row) => rows.includes(row), "one arrow");
-    document.querySelector(".row").onkeydown({ key: "Enter" });
+    choose((row) => held.has(numberOf(row)), "one arrow");
+    document.querySelector(".row").click();
   };
 }
 for (const shape of document.querySelectorAll("[data-event]")) {
