@@ -48,7 +48,7 @@ def geometric_mean(ratios: Iterable[float]) -> float:
 
 
 def in_child(code: str, *arguments: object) -> tuple[Any, int]:
-    """Run Python code in a process of its own. Returns its variable `result`, and its peak memory in bytes."""
+    """Run Python code in a process of its own. Returns its variable `result` and its peak bytes."""
     # On Linux, getrusage would count the peak of this process too.
     report = """
 import json, pathlib, re, resource

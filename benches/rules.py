@@ -12,7 +12,10 @@ from workloads import Workload, baseline, public, workloads
 
 import recrules as rr
 
-PEAK = "result = len(rr.mine(rr.read(sys.argv[1]), min_support=int(sys.argv[2]), min_confidence=float(sys.argv[3])))"
+PEAK = """
+path, support, confidence = sys.argv[1:]
+result = len(rr.mine(rr.read(path), min_support=int(support), min_confidence=float(confidence)))
+"""
 
 
 def mine(workload: Workload, **options: Any) -> int:
@@ -75,9 +78,7 @@ def threads(loads: list[Workload]) -> None:
             two, same = best_of(partial(mine, longer, n_jobs=2), 2)
             assert same == count
             ratios.append(one / two)
-            print(
-                f"{load.name:10} support {support:4}  one thread {one:5.2f} s  two {two:5.2f} s  {ratios[-1]:.2f}x"
-            )
+            print(f"{load.name:10} support {support:4}  one {one:5.2f} s  two {two:5.2f} s  {one / two:.2f}x")
     target("two threads over one, lowest", min(ratios), at_least=1.7)
 
 

@@ -22,7 +22,7 @@ def timed(name, work):
 db = timed("read", lambda: rr.read(sys.argv[1], progress=False))
 spec = timed("learn", lambda: rr.learn(db, progress=False))
 report = timed("check", lambda: spec.check(db, progress=False))
-rules = timed("mine", lambda: rr.mine(db, min_support=0.02, min_confidence=0.5, progress=False))
+rules = timed("mine", lambda: rr.mine(db, min_support=0.03, min_confidence=0.5, progress=False))
 result = [seconds, db.info.events, len(db.alphabet), len(spec), report.ok, len(rules)]
 """
 

@@ -26,6 +26,7 @@ pub struct Budget {
     done: AtomicU64,
     total: AtomicU64,
     found: AtomicU64,
+    examined: AtomicU64,
 }
 
 impl Default for Budget {
@@ -49,6 +50,7 @@ impl Budget {
             done: AtomicU64::new(0),
             total: AtomicU64::new(0),
             found: AtomicU64::new(0),
+            examined: AtomicU64::new(0),
         }
     }
 
@@ -105,6 +107,16 @@ impl Budget {
     /// Reports `count` more results or candidates.
     pub fn count_found(&self, count: u64) {
         self.found.fetch_add(count, Relaxed);
+    }
+
+    /// Reports `count` more patterns or pairs as examined.
+    pub fn count_examined(&self, count: u64) {
+        self.examined.fetch_add(count, Relaxed);
+    }
+
+    /// The patterns or pairs examined so far: a measure of work that no language or machine changes.
+    pub fn examined(&self) -> u64 {
+        self.examined.load(Relaxed)
     }
 
     /// The part of the current stage that is done, from 0 to 1.

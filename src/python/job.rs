@@ -51,6 +51,11 @@ impl Job {
         (self.budget.done(), self.budget.found())
     }
 
+    #[getter]
+    fn examined(&self) -> u64 {
+        self.budget.examined()
+    }
+
     /// Lets work that is done in Python, or elsewhere, keep to the budget and show its progress too.
     fn checkpoint(&self, py: Python<'_>, done: f64, found: u64, memory: usize) -> PyResult<()> {
         self.budget.watch();

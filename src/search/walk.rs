@@ -189,13 +189,23 @@ pub(super) struct Walker<'a, P: ?Sized, V> {
     /// The results of this task that the budget knows of.
     reported: usize,
     progress: f64,
+    examined: u64,
 }
 
 impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
     pub fn new(projection: Box<P>, visitor: V, budget: &'a Budget) -> Self {
         let (pattern, frames, children) = Default::default();
         let node = Node { projection, pattern, frames, children, min_support: 0, borrowed: 0 };
-        Self { node, visitor, budget, claim: budget.claim(), yielded: 0, reported: 0, progress: 0.0 }
+        Self {
+            node,
+            visitor,
+            budget,
+            claim: budget.claim(),
+            yielded: 0,
+            reported: 0,
+            progress: 0.0,
+            examined: 0,
+        }
     }
 
     /// Walks the task's subtrees. Every so often, once inside them, `share` may split off some of the work.
@@ -233,6 +243,7 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
             self.budget.check()?;
             let cost = u64::from(child.support) + 16 * depth as u64;
             effort += cost;
+            self.examined += u64::from(self.node.is_owned());
             // Whoever takes over has to walk the path again, so a task first does as much as its own path cost.
             debt = if self.node.is_owned() { debt.saturating_sub(cost) } else { debt + cost };
             if effort >= EFFORT {
@@ -252,6 +263,7 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
     fn report(&mut self) -> Result<()> {
         let (found, bytes) = self.visitor.size();
         self.budget.advance(std::mem::take(&mut self.progress) as u64);
+        self.budget.count_examined(std::mem::take(&mut self.examined));
         self.budget.count_found((found - std::mem::replace(&mut self.reported, found)) as u64);
         let stack = self.node.projection.bytes() + self.node.children.capacity() * size_of::<Child>();
         self.claim.resize(self.yielded + bytes + stack)

@@ -62,11 +62,12 @@ impl<S: Simd, T: Symbol> Pairing<'_, S, T> {
         for border in &premise.borders {
             self.premise_ends[border.sequence as usize] = border.position;
         }
-        let (mut pending, before) = (vec![0], self.found.len());
+        let (mut pending, mut pairs, before) = (vec![0], 0, self.found.len());
         while let Some(parent) = pending.pop() {
             // An event can be in the consequent only if it is frequent after the premise.
             let children = &self.consequents.nodes[parent].children;
             for &node in premise.frequent.iter().filter_map(|event| children.get(event)) {
+                pairs += 1;
                 // Theorem 1: no backward extension has more support or more confidence, so skip the subtree.
                 let (support, count) = self.support(&self.consequents.nodes[node].grown);
                 if support < limits.min_support {
@@ -94,6 +95,7 @@ impl<S: Simd, T: Symbol> Pairing<'_, S, T> {
         for border in &premise.borders {
             self.premise_ends[border.sequence as usize] = u32::MAX;
         }
+        self.budget.count_examined(pairs);
         self.budget.count_found((self.found.len() - before) as u64);
         Ok(())
     }
