@@ -1,6 +1,6 @@
 //! Finding the dependable rules that look forward in time, one pivot at a time.
 //!
-//! A rule is skipped only if shorter dependable rules imply it on every rung of the ladder that it is on.
+//! A rule is skipped only if simpler dependable rules imply it on every rung of the ladder that it is on.
 //! So one search serves all rungs, both for their rules and for their false alarms.
 
 use std::sync::Mutex;
@@ -48,20 +48,22 @@ type Followers = Vec<Vec<(Event, u32)>>;
 impl Search<'_> {
     /// Runs the search. `memory` grows by what the candidates take.
     pub fn run(&self, memory: &mut Claim) -> Result<Findings> {
-        let followers = if self.eventually && self.ladder.longest().consequent > 1 {
-            self.each_pivot(|cut, scratch| self.followers(&cut, scratch))?
-        } else {
-            self.budget.advance(self.corpus.profiles.iter().map(|profile| profile.rows.len() as u64).sum());
-            Followers::new()
-        };
+        let mut table = self.budget.claim();
+        let table = Mutex::new(&mut table);
+        let followers = self.each_pivot(|cut, scratch| {
+            let followers = if self.eventually { self.followers(&cut, scratch)? } else { Vec::new() };
+            grow(&table, size_of_val(&followers[..])).map(|()| followers)
+        })?;
         let memory = Mutex::new(memory);
         let keep = |count| {
             self.budget.count_found(count as u64);
-            memory.lock().expect("a claim does not panic").grow(count * Candidate::BYTES)
+            grow(&memory, count * Candidate::BYTES)
         };
         let mut all = Findings::default();
         for found in self.each_pivot(|cut, scratch| {
-            Pivot { search: *self, followers: &followers, keep: &keep, cut: &cut, scratch }.findings()
+            let nearest = nearest(&followers, cut.pivot);
+            Pivot { search: *self, followers: &followers, nearest, keep: &keep, cut: &cut, scratch }
+                .findings()
         })? {
             all.eventually.extend(found.eventually);
             all.paired.extend(found.paired);
@@ -91,6 +93,18 @@ impl Search<'_> {
     }
 }
 
+fn grow(memory: &Mutex<&mut Claim>, bytes: usize) -> Result<()> {
+    memory.lock().expect("a claim does not panic").grow(bytes)
+}
+
+/// The follower of `event` through which it reaches most others. It has fewer followers than `event`,
+/// so a rule that is skipped in favour of this one is never needed to imply it.
+fn nearest(followers: &Followers, event: Event) -> Option<Event> {
+    let reach = |&event: &Event| followers[event as usize].len();
+    let all = followers[event as usize].iter().map(|&(follower, _)| follower);
+    all.filter(|follower| reach(follower) < reach(&event)).max_by_key(reach)
+}
+
 /// The last event of a consequent that is dependable with some premise.
 struct Step {
     event: Event,
@@ -113,6 +127,7 @@ struct Level<'a> {
 struct Pivot<'a> {
     search: Search<'a>,
     followers: &'a Followers,
+    nearest: Option<Event>,
     keep: &'a (dyn Fn(usize) -> Result<()> + Sync),
     cut: &'a Cut<'a>,
     scratch: &'a mut Scratch,
@@ -229,6 +244,18 @@ impl Pivot<'_> {
         found.is_ok_and(|at| followers[at].1 >= self.search.ladder.highest_support(support))
     }
 
+    /// Whether the consequent's last event follows anyway: from the event before it, or from the pivot by way
+    /// of its nearest follower.
+    fn is_chained(&self, consequent: &[Event], support: u32) -> bool {
+        match (consequent, self.nearest) {
+            (&[.., first, second], _) => self.follows(first, second, support),
+            (&[only], Some(via)) => {
+                self.follows(self.cut.pivot, via, support) && self.follows(via, only, support)
+            }
+            _ => false,
+        }
+    }
+
     /// Tries a consequent, whose rows are `column`, with the `live` premises.
     fn judge(
         &self,
@@ -257,7 +284,7 @@ impl Pivot<'_> {
             if shorter.any(|other| is_subsequence(&other.events, &premise.events)) {
                 continue;
             }
-            if !matches!(*consequent, [.., first, second] if self.follows(first, second, obeying)) {
+            if !self.is_chained(consequent, obeying) {
                 let obedience = Obedience { obeying, triggering: premise.triggering };
                 let rule = Candidate::new(&premise.events, consequent, obeying, obedience);
                 self.raise_alarms(&rule, premise, &column.rows);
