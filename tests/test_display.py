@@ -163,8 +163,8 @@ def test_a_longer_rule_is_spelled_out():
 
 def test_a_part_says_so():
     rules = [rr.Rule(at, at + 1) for at in range(200)]
-    assert drawn(rules)[0].caption.startswith("Only the first 59 of 200 rules")
-    assert drawn(rules, limit=3)[0].caption.startswith("Only the first 3 of 200 rules")
+    assert drawn(rules)[0].caption.startswith("Only 99 of 200 rules")
+    assert drawn(rules, limit=3)[0].caption.startswith("Only 3 of 200 rules")
     assert drawn(rules, limit=200)[1] == set(range(200))
     assert drawn([rr.Rule(range(500), range(500, 1000))])[1] == {0}
 

@@ -48,7 +48,7 @@ def rules(rules: RuleSet, kind: str = "graph", **options: Any) -> Axes:
 def graph(rules: RuleSet, *, limit: int | None = None, implied: bool = False, ax: Axes | None = None) -> Axes:
     """The events in time order from the top, joined by their rules.
 
-    It draws the first `limit` rules, by default as many as stay legible, and says so if there are more.
+    It draws the first `limit` rules, by default those that stay legible, and says so if there are more.
     Arrows that a chain of others implies are left out, unless `implied` is true.
 
     >>> graph(rr.learn(rr.datasets.sample())).figure.savefig("protocol.png")
@@ -63,6 +63,7 @@ def graph(rules: RuleSet, *, limit: int | None = None, implied: bool = False, ax
 
 
 def _paint(drawn: Picture, ax: Axes) -> None:
+    from matplotlib import rcParams
     from matplotlib.patches import FancyBboxPatch, PathPatch
     from matplotlib.path import Path
 
@@ -77,6 +78,7 @@ def _paint(drawn: Picture, ax: Axes) -> None:
         ax.add_artist(PathPatch(curve(stroke.line), fill=False, ec=colour, lw=1.4 * unit, ls=dashes))
         for mark in stroke.marks:
             ax.add_artist(PathPatch(curve(mark), fc=colour, lw=0))
+    fonts = ["monospace", *rcParams["font.family"]]
     for box in drawn.boxes:
         fill, edge, text = {"event": (0.06, 0.6, 1), "label": (0, 0.25, 0.9), "key": (0, 0, 0.7)}[box.role]
         corner, size = (box.x - box.width / 2, box.y - box.height / 2), FONT_SIZES[box.role]
@@ -84,7 +86,7 @@ def _paint(drawn: Picture, ax: Axes) -> None:
         ax.add_artist(
             FancyBboxPatch(corner, box.width, box.height, shape, fc=_ink(fill), ec=_ink(edge), lw=unit)
         )
-        style = {"size": size * unit, "family": "monospace", "color": _ink(text), **_AS_TEXT}
+        style = {"size": size * unit, "family": fonts, "color": _ink(text), **_AS_TEXT}
         for at, line in enumerate(box.lines):
             y = box.y + size * ((at - (len(box.lines) - 1) / 2) * LINE_HEIGHT + 0.34)
             ax.text(box.x + box.indent, y, line, ha="center" if box.role == "event" else "left", **style)

@@ -7,10 +7,10 @@ consequent, by way of a label that spells it out; dotted guides put its other ev
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from recrules._arguments import Label
@@ -34,7 +34,7 @@ COLOURS = {
 }
 """Each on a light background and on a dark one."""
 
-_MAX_EVENTS, _MAX_ARROWS, _MAX_LABELS, _MAX_RULES = 60, 120, 14, 1000
+_MAX_EVENTS, _MAX_ARROWS, _MAX_LABELS, _MAX_RULES = 100, 130, 14, 1000
 _LABEL_WIDTH, _LABEL_LINES = 32, 4
 _DASHES, _DOTS = (5, 3), (1.5, 2.5)
 _MARGIN, _MARK, _HEAD = 12, 4, 8
@@ -128,7 +128,7 @@ def picture(
     limit: int | None = None,
     implied: bool = False,
 ) -> Picture:
-    """Draw the first `limit` of `total` numbered rules, or by default as many as stay legible."""
+    """Draw the first `limit` of `total` numbered rules, or by default each that still fits."""
     # Which rules are drawn depends on the order in which they come, but how they are drawn does not.
     chosen = sorted(entry for arrow in _arrows(rules, limit)[1] for entry in arrow.rules.items())
     taken = len(chosen)
@@ -137,7 +137,11 @@ def picture(
         _drop_implied(arrows, broken)
     arrows = [arrow for arrow in arrows if arrow.rules]
     left_out = taken - sum(len(arrow.rules) for arrow in arrows)
-    caption = counted(total, "rule") if taken == total else f"Only the first {taken:,} of {total:,} rules"
+    caption = (
+        counted(total, "rule")
+        if taken == total
+        else f"Only {taken:,} of {total:,} rules (the first that fit)"
+    )
     caption += f", less {left_out:,} that the others imply" * bool(left_out) + ". Time runs downwards."
 
     boxes = [_box(wrapped(name(event), 34, 4), "event")._replace(event=event) for event in events]
@@ -149,6 +153,8 @@ def picture(
         else:
             links += pairwise([arrow.earlier, len(boxes), arrow.later])
             boxes.append(_box(_label(arrow, name), "label")._replace(rules=tuple(arrow.rules)))
+    degrees = Counter(chain(*links))
+    boxes = [box._replace(width=max(box.width, 8 * degrees[at])) for at, box in enumerate(boxes)]
     layout = lay_out([(box.width, box.height) for box in boxes], links)
 
     key = [*_key(arrows, bool(guides), broken), _Entry(caption)]
@@ -182,17 +188,17 @@ def _arrows(
     events: dict[Label, int] = {}
     arrows: dict[tuple[Label, Label, str | None], _Arrow] = {}
     neighbours: dict[Link, None] = {}
-    for taken, (index, rule) in enumerate(rules):
+    for index, rule in islice(rules, _MAX_RULES if limit is None else limit):
         first, second = (rule.premise, rule.consequent)[:: -1 if _looks_back(rule) else 1]
         first, second = first[-_MAX_EVENTS // 2 :], second[: _MAX_EVENTS // 2]
         is_plain = rule.length == 2 and first != second
         place = first[-1], second[0], None if is_plain else rule.kind
-        crowded = len(events.keys() | {*first, *second}) > _MAX_EVENTS or taken == _MAX_RULES
+        crowded = len(events.keys() | {*first, *second}) > _MAX_EVENTS
         if place not in arrows:
             labels = sum(not arrow.is_plain for arrow in arrows.values()) + (not is_plain)
             crowded |= len(arrows) == _MAX_ARROWS or labels > _MAX_LABELS
-        if crowded if limit is None else taken == limit:
-            break
+        if crowded and limit is None:
+            continue
         above, below = ([events.setdefault(event, len(events)) for event in side] for side in (first, second))
         arrows.setdefault(place, _Arrow(above[-1], below[0], is_plain)).rules[index] = rule
         neighbours |= dict.fromkeys([*pairwise(above), *pairwise(below)])

@@ -9,7 +9,7 @@ from __future__ import annotations
 import random
 from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
@@ -20,7 +20,10 @@ Point: TypeAlias = tuple[float, float]
 Link: TypeAlias = tuple[int, int]
 
 _LAYER_WIDTH = 900
-"""Boxes that would make a layer wider than this go to a later one."""
+"""Boxes that would make a layer wider than this go to a later one. A large graph may be wider."""
+
+_ROW_WIDTH = 1200
+"""Parts that no link joins stand side by side, in rows of this width."""
 
 _BOX_GAP, _LINE_GAP, _LAYER_GAP, _PORT_GAP = 22, 12, 34, 18
 
@@ -60,8 +63,41 @@ def lay_out(sizes: Sequence[Point], links: Sequence[Link]) -> Layout:
     >>> lay_out([(40, 20), (40, 20)], [(0, 1)]).routes
     [[(20.0, 20.0), (20.0, 31.0), (20.0, 35.0), (20.0, 54.0)]]
     """
-    if not sizes:
-        return Layout(0, 0, [], [])
+    centres: dict[int, Point] = {}
+    routes: dict[int, list[Point]] = {}
+    left = top = width = height = 0.0
+    for boxes in _parts(len(sizes), links):
+        own = {
+            at: (boxes[first], boxes[second]) for at, (first, second) in enumerate(links) if first in boxes
+        }
+        part = _connected([sizes[box] for box in boxes], list(own.values()))
+        if left and left + part.width > max(width, _ROW_WIDTH):
+            left, top = 0, height + _LAYER_GAP
+        centres.update(zip(boxes, [(x + left, y + top) for x, y in part.centres], strict=True))
+        routes.update(
+            zip(own, [[(x + left, y + top) for x, y in route] for route in part.routes], strict=True)
+        )
+        width, height = max(width, left + part.width), max(height, top + part.height)
+        left += part.width + _BOX_GAP
+    return Layout(
+        width, height, [centres[at] for at in sorted(centres)], [routes[at] for at in sorted(routes)]
+    )
+
+
+def _parts(count: int, links: Sequence[Link]) -> list[dict[int, int]]:
+    """The connected parts, largest first. Each numbers its own boxes."""
+    joined: defaultdict[int, set[int]] = defaultdict(set)
+    for first, second in links:
+        joined[first].add(second)
+        joined[second].add(first)
+    parts: list[dict[int, int]] = []
+    for box in range(count):
+        if not any(box in part for part in parts):
+            parts.append({each: at for at, each in enumerate(sorted({box} | reachable(box, joined)))})
+    return sorted(parts, key=len, reverse=True)
+
+
+def _connected(sizes: Sequence[Point], links: Sequence[Link]) -> Layout:
     downward = _without_cycles(links)
     boxes = [_Slot(layer, *size) for layer, size in zip(_layers(sizes, downward), sizes, strict=True)]
     chains = [_chain(boxes[upper], boxes[lower]) for upper, lower in downward]
@@ -122,13 +158,14 @@ def _layers(sizes: Sequence[Point], links: Sequence[Link]) -> list[int]:
         above[lower].append(upper)
         below[upper].append(lower)
     layers, filled = [0] * len(sizes), defaultdict[int, float](float)
+    widest = max(_LAYER_WIDTH, sum(width for width, _ in sizes) / 16)
 
     def settle(box: int, choices: Iterable[int]) -> None:
         width = sizes[box][0]
-        layers[box] = next(at for at in choices if not filled[at] or filled[at] + width <= _LAYER_WIDTH)
+        layers[box] = next(at for at in choices if not filled[at] or filled[at] + width <= widest)
         filled[layers[box]] += width
 
-    order = list(TopologicalSorter(above).static_order())
+    order = list(_depth_first(above))
     for box in order:
         settle(box, range(max((layers[upper] + 1 for upper in above[box]), default=0), len(sizes)))
     for box in reversed(order):
@@ -137,6 +174,16 @@ def _layers(sizes: Sequence[Point], links: Sequence[Link]) -> list[int]:
             settle(box, range(min(layers[lower] for lower in below[box]) - 1, -1, -1))
     used = sorted(set(layers))
     return [used.index(layer) for layer in layers]
+
+
+def _depth_first(above: dict[int, list[int]]) -> Iterator[int]:
+    """Each box after those above it, one branch at a time, so that a branch gets neighbouring layers."""
+    sorter = TopologicalSorter(above)
+    sorter.prepare()
+    ready: list[int] = []
+    while ready := ready + sorted(sorter.get_ready(), reverse=True):
+        yield ready[-1]
+        sorter.done(ready.pop())
 
 
 def _chain(upper: _Slot, lower: _Slot) -> list[_Slot]:

@@ -1,6 +1,6 @@
 """Names from the data, made fit to look at."""
 
-import textwrap
+import re
 from collections.abc import Iterable
 from unicodedata import east_asian_width
 
@@ -31,8 +31,13 @@ def shortened(text: str, width: int) -> str:
 
 
 def wrapped(text: str, width: int, limit: int) -> list[str]:
-    """At most `limit` lines, of which the last is the end of the text."""
-    lines = textwrap.wrap(shortened(text, 2 * width * limit), width, break_on_hyphens=False)
+    """At most `limit` lines, of which the last is the end of the text. They break at spaces or punctuation.
+
+    >>> wrapped("java.net.Socket.getInputStream", 20, 4)
+    ['java.net.Socket.', 'getInputStream']
+    """
+    line = rf".{{1,{width}}}(?= |$)|.{{1,{width - 1}}}[./:+_,(]|.{{1,{width}}}"
+    lines = re.findall(rf" *({line})", shortened(text, 2 * width * limit))
     return lines if len(lines) <= limit else [*lines[: limit - 1], "…" + " ".join(lines[-2:])[1 - width :]]
 
 

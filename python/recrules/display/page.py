@@ -79,7 +79,7 @@ def rules_page(rules: RuleSet) -> str:
 def report_page(report: Report) -> str:
     """The page that `Report.save` writes: the findings, and after them the other rules.
 
-    >>> "Failed" in report_page(rr.RuleSet([rr.Rule("lock", "unlock")]).check([["lock"]]))
+    >>> "Check failed" in report_page(rr.RuleSet([rr.Rule("lock", "unlock")]).check([["lock"]]))
     True
     """
     checked, rules = report._checked, report._checked.named
