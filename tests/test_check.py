@@ -151,7 +151,9 @@ def test_any_violation_of_a_perfect_or_hand_written_rule_is_news():
     today = [["a", "b"]] * 999 + [["a"]]
     assert not trained(5, 0).check(today).ok
     assert trained(90, 10).check(today).ok
-    assert not (trained(90, 10) + rr.RuleSet([rr.Rule("a", "b")])).check(today).ok
+    both = trained(90, 10) + rr.RuleSet([rr.Rule("a", "b")])
+    for mixed in (both, both[::-1], rr.RuleSet(both), rr.RuleSet([*trained(90, 10), rr.Rule("a", "b")])):
+        assert [finding.is_news for finding in mixed.check(today).findings] == [True, False]
 
 
 def test_unseen_events_are_findings_unless_the_rules_are_hand_written():
@@ -225,6 +227,14 @@ def read_rotated(paths):
 
 
 OPEN = rr.RuleSet([rr.Rule("open", "close"), rr.Rule("close", "open", kind="before")])
+
+
+def test_files_and_frames_are_read_as_the_training_data_was(tmp_path):
+    paths = [str(write_rotated(tmp_path / f"{name}.csv", name)) for name in "ab"]
+    rules = rr.mine(read_rotated(paths[0]))
+    assert rules.check(paths).sequence_count == 120
+    frame = pytest.importorskip("polars").read_csv(paths[1])
+    assert rules.check(frame).violating_ids == rules.check(paths[1]).violating_ids == {"b20", "b59"}
 
 
 def test_partial_excuses_only_what_lies_near_the_cuts(tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -216,6 +217,10 @@ def test_a_secret_in_one_line_stays_out_of_the_rule_file_and_still_counts(tmp_pa
     assert not loaded.check("good.log").findings
     assert not loaded.compare(rules).appeared
     assert rules[0] in {violation.rule for violation in loaded.check([list(rules[0].premise)]).violations}
+    broken = [pickle.loads(pickle.dumps(v.rule)) for v in loaded.check([list(rules[0].premise)]).violations]
+    for derived in (loaded.measure([[rare]] * 100), rr.RuleSet(broken)):
+        derived.save("derived.json")
+        assert SECRET not in Path("derived.json").read_text()
     monitor = loaded.monitor()
     assert not [alert for event in rules[0].premise for alert in monitor.feed(0, event)]
     assert monitor.close(0)

@@ -26,6 +26,12 @@ def revealed(names: tuple[Label, ...], events: Iterable[Label]) -> tuple[Label, 
     return tuple(by_digest.get(name, name) for name in names)
 
 
+def hidden(events: Iterable[Label], names: Iterable[Label]) -> frozenset[Label]:
+    """The `events` whose digests are among `names`."""
+    digests = set(filter(is_digest, names))
+    return frozenset(event for event in events if digests and digest(event) in digests)
+
+
 def unseen(events: Iterable[Label], known: Iterable[Label] | None) -> list[int]:
     """The places of the `events` that `known`, if given, has neither by name nor by digest."""
     if known is None:

@@ -63,7 +63,11 @@ class Narrator:
         parts = [self.finding(finding) for finding in told]
         if rest := report.findings[len(told) :]:
             lines = [f"{counted(len(rest), 'more finding')}, with the sequences that have each:"]
-            for finding in rest[:_IN_BRIEF]:
+            # Unseen events follow the rules that are news, which must not crowd them out.
+            unseen = [finding for finding in rest if finding.unseen_event is not None][: _IN_BRIEF // 2]
+            for finding in list(dict.fromkeys([*rest[: _IN_BRIEF - len(unseen)], *unseen, *rest]))[
+                :_IN_BRIEF
+            ]:
                 subject = f"{'' if finding.is_news else '(no news) '}{finding.rule or finding.title}"
                 lines.append(clipped(f"{finding.violating:>9,}  {subject}", self.width))
             lines += [f"{'':9}  and {len(rest) - _IN_BRIEF:,} more"] * (len(rest) > _IN_BRIEF)

@@ -49,7 +49,7 @@ def to_polars(columns: Mapping[str, Column]) -> Any:
     return polars.DataFrame({name: _series(polars, column) for name, column in columns.items()})
 
 
-def _array(column: Column) -> NDArray[Any]:
+def _array(column: Column) -> Any:
     match column:
         case Coded(names, codes):
             return np.array(names, dtype=np.int64 if are_ints(names) else object)[codes]

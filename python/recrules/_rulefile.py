@@ -145,7 +145,7 @@ def _row(entry: Any) -> tuple[Row, tuple[int, ...] | None]:
     """A rule, and the sequences that obeyed and triggered it in training."""
     if not isinstance(entry, dict):
         raise InputError('a rule must be an object such as {"premise": ["lock"], "consequent": ["unlock"]}')
-    for key in entry:
+    for key in entry.keys() - _RULE_KEYS:
         _arguments.choice(key, "a key of a rule", _RULE_KEYS)
     rule = Rule(entry.get("premise", ()), entry.get("consequent", ()), kind=entry.get("kind", "eventually"))
     measures, obedience = (

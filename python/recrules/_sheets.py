@@ -8,7 +8,7 @@ from recrules._arguments import Label
 from recrules._files import StrPath, replacing
 from recrules.errors import InputError
 
-ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE = 8192
 
 
 class Sheet(NamedTuple):

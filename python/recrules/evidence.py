@@ -65,5 +65,6 @@ class Evidence:
     def __repr__(self) -> str:
         return (
             f"<Evidence for {self.rule}: of {counted(len(self.database), 'sequence')}, "
-            f"{len(self.supporting):,} supporting, {len(self.obeying):,} obeying and {len(self.violating):,} violating>"
+            f"{len(self.supporting):,} supporting, {len(self.obeying):,} obeying "
+            f"and {len(self.violating):,} violating>"
         )

@@ -40,7 +40,7 @@ def check(rules: RuleSet, *, data: Sequences | StrPath, partial: bool = False, *
 
     Each sequence must lie within one part; `merge` refuses parts that share an id.
     """
-    db = rules._read(data)
+    db = rules._read(data, **limits)
     with running("checking", **limits) as job:
         return Partition._of(Checked.of(rules, db, partial, job))
 
@@ -55,9 +55,9 @@ def merge(
     with running("merging", **limits) as job:
         db = Database._wrap(_core.check.Partition.excerpts(parts, job))
         db._recipe = listed[0]._recipe if listed else {}
-        table, unseen = rules._table_for(db), _digests.unseen(db.alphabet, rules._known)
-        outcome = _core.check.Outcome.merged(table, db._native, unseen, parts, job)
-        return Report(Checked(rules, rules._with(table), db, outcome), share, job)
+        named, unseen = rules._named(db), _digests.unseen(db.alphabet, rules._known)
+        outcome = _core.check.Outcome.merged(named._table, db._native, unseen, parts, job)
+        return Report(Checked(rules, named, db, outcome), share, job)
 
 
 def _restore(rules: RuleSet, partition: Partition, max_violating: Fraction | None) -> Report:

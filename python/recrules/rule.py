@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Set
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 from recrules import _arguments
 from recrules._arguments import Label
@@ -33,6 +33,16 @@ _WORDS = {
 }
 
 
+class Origin(NamedTuple):
+    """What a rule takes along from its set."""
+
+    database: Database | None
+    private: frozenset[Label]
+
+
+_BY_HAND = Origin(None, frozenset())
+
+
 class Rule:
     """What must happen around each occurrence of a premise.
 
@@ -52,11 +62,11 @@ class Rule:
     'Whenever open then lock happens, unlock eventually follows.'
     """
 
-    __slots__ = ("_database", "_row")
+    __slots__ = ("_origin", "_row")
     __match_args__ = ("premise", "consequent", "kind")
 
     _row: Row
-    _database: Database | None
+    _origin: Origin
 
     def __init__(
         self,
@@ -71,12 +81,12 @@ class Rule:
             raise InputError(
                 f"a {kind} rule takes two different events, one a side, not {first} and {second}"
             )
-        self._row, self._database = (kind, first, second, None, None), None
+        self._row, self._origin = (kind, first, second, None, None), _BY_HAND
 
     @classmethod
-    def _of(cls, row: Row, database: Database | None = None) -> Self:
+    def _of(cls, row: Row, origin: Origin = _BY_HAND) -> Self:
         rule = cls.__new__(cls)
-        rule._row, rule._database = row, database
+        rule._row, rule._origin = row, origin
         return rule
 
     @property
@@ -147,7 +157,7 @@ class Rule:
     @property
     def lift(self) -> float | None:
         """See `RuleSet.lift`, which is faster for many rules. Each use scans the rule's data."""
-        if self._database is None:
+        if self._origin.database is None:
             return None
         part, whole = self._alone()._column("lift").ratio(0)
         return part / whole if whole else None
@@ -180,7 +190,8 @@ class Rule:
         return hash(self._row[:3])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._row,)
+        private = self._origin.private.intersection(self.premise + self.consequent)
+        return self._of, (self._row, Origin(None, private))
 
     def __str__(self) -> str:
         return f"{joined(self.premise)} {_WORDS[self.kind][0]} {joined(self.consequent)}"
@@ -193,6 +204,8 @@ class Rule:
 
 
 def _side(events: Label | Iterable[Label], name: str) -> tuple[Label, ...]:
+    if isinstance(events, list | tuple) and events and {*map(type, events)} <= {str, int}:
+        return tuple(events)
     if isinstance(events, Set | dict):
         raise InputError(f"a rule's {name} is in time order, so it must be a list, not {events!r}")
     side = _arguments.labels(events, f"a rule's {name}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -15,15 +16,16 @@ from recrules._arguments import Label, Threshold
 from recrules._core.rules import Column, RuleTable
 from recrules._files import StrPath, replacing
 from recrules._job import Job, running
-from recrules.database import Database, Sequences, as_database
+from recrules.database import Database, Sequences, as_database, is_frame
 from recrules.errors import InputError
-from recrules.rule import KINDS, MEASURES, OBEDIENCE, Row, Rule
+from recrules.rule import KINDS, MEASURES, OBEDIENCE, Origin, Row, Rule
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from recrules import _frames
+    from recrules.export import Export
     from recrules.monitor import Monitor
     from recrules.report import Report
 
@@ -73,10 +75,12 @@ class RuleSet(Sequence[Rule]):
             if not isinstance(rule, Rule):
                 raise InputError(f"a RuleSet takes rules such as rr.Rule(['lock'], ['unlock']), not {rule!r}")
         self._table, self.parameters, self.note = RuleTable([rule._row for rule in listed]), {}, ""
-        sources = {id(rule._database): rule._database for rule in listed if rule._database is not None}
-        self._private = self._private.union(*(source._private for source in sources.values()))
+        origins = {id(rule._origin): rule._origin for rule in listed if rule._origin.database or rule._row[3]}
+        self._private = self._private.union(*{rule._origin.private for rule in listed})
+        sources = {id(database): database for database, _ in origins.values()}
         if len(sources) == 1:
             [self._database] = sources.values()
+        if self._database is not None:
             self._recipe = self._database._recipe
 
     @classmethod
@@ -107,6 +111,10 @@ class RuleSet(Sequence[Rule]):
     def _alphabet(self) -> tuple[Label, ...]:
         return self._table.alphabet()
 
+    @property
+    def _origin(self) -> Origin:
+        return Origin(self._database, self._private)
+
     @cached_property
     def _training(self) -> RuleTable:
         """The rules with the sequences that obeyed them, which the gate needs and `mine` does not count."""
@@ -118,7 +126,7 @@ class RuleSet(Sequence[Rule]):
     def _trained(self, job: Job) -> RuleTable:
         """`_training`, with any work that it takes done within `job`."""
         if "_training" not in vars(self) and self._database is not None and self._table.lacks_obedience:
-            self._training = _core.check.measure(self._table, self._database._native, job)
+            self._training = _core.check.with_obedience(self._table, self._database._native, job)
         return self._training
 
     def _data(self, data: Sequences | StrPath | None) -> Database:
@@ -129,21 +137,29 @@ class RuleSet(Sequence[Rule]):
             raise InputError("these rules are not tied to any data; use rules.measure(data) first")
         return self._database
 
-    def _read(self, data: Sequences | StrPath) -> Database:
-        """Files are read as the training data was."""
-        paths = data if isinstance(data, list | tuple) and data else [data]
-        if all(hasattr(path, "__fspath__") for path in paths) or isinstance(data, str):
+    def _read(self, data: Sequences | StrPath, **limits: Any) -> Database:
+        """Files and frames are read as the training data was."""
+        if isinstance(data, Database):
+            return data
+        listed = data if isinstance(data, list | tuple) else ()
+        # A string is no sequence, so a list of strings can only name files.
+        are_paths = all(isinstance(item, str | os.PathLike) for item in listed) and any(
+            map(os.path.exists, listed)
+        )
+        if are_paths or isinstance(data, str | os.PathLike) or is_frame(data):
             from recrules.readers import read
 
-            return read(data, like=self)  # type: ignore[arg-type]
+            return read(data, like=self, **limits)
         return as_database(data)  # type: ignore[arg-type]
 
-    def _table_for(self, db: Database) -> RuleTable:
-        """The rules, with the events of `db` in place of their digests."""
-        from recrules._digests import revealed
+    def _named(self, db: Database) -> Self:
+        """The rules with the events of `db` in place of their digests. Those events stay private."""
+        from recrules._digests import hidden, revealed
 
         names = revealed(self._alphabet, db.alphabet)
-        return self._table if names == self._alphabet else self._table.renamed(names)
+        rules = self._with(self._table if names == self._alphabet else self._table.renamed(names))
+        rules._private |= hidden(db.alphabet, chain(self._alphabet, self._known or ()))
+        return rules
 
     # A list
 
@@ -151,11 +167,11 @@ class RuleSet(Sequence[Rule]):
         return len(self._table)
 
     def _rows(self, names: tuple[Label, ...] | None = None) -> Iterator[Row]:
-        size, names = _sheets.ROWS_AT_ONCE // 8, names or self._alphabet
+        size, names = 256, names or self._alphabet
         return chain.from_iterable(self._table.rows(names, at, at + size) for at in range(0, len(self), size))
 
     def __iter__(self) -> Iterator[Rule]:
-        return map(Rule._of, self._rows(), repeat(self._database))
+        return map(Rule._of, self._rows(), repeat(self._origin))
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Rule: ...
@@ -174,7 +190,7 @@ class RuleSet(Sequence[Rule]):
                 raise InputError(f"a mask needs one bool for each of {len(self)} rules, not {len(items)}")
             return self._take([place for place in places if items[place]])
         place = self._place(index)
-        return Rule._of(self._table.rows(self._alphabet, place, place + 1)[0], self._database)
+        return Rule._of(self._table.rows(self._alphabet, place, place + 1)[0], self._origin)
 
     def _place(self, index: SupportsIndex) -> int:
         place = operator.index(index)
@@ -231,7 +247,7 @@ class RuleSet(Sequence[Rule]):
         >>> [str(rule) for rule in rules.filter(min_density=0.81, min_confidence="90%", has="b")]
         ['a -> b']
         """
-        kinds = [_arguments.choice(name, "kind", KINDS) for name in _arguments.labels(kind, "kind")]
+        kinds = [_arguments.choice(str(name), "kind", KINDS) for name in _arguments.labels(kind, "kind")]
         places = self._table.of_kinds(range(len(self)), kinds)
         for name, events, sides in [
             ("has", has, (True, True)),
@@ -337,16 +353,18 @@ class RuleSet(Sequence[Rule]):
         >>> rule.confidence, rule.reliability
         (0.5, 0.0)
         """
-        db = self._read(data)
-        with running(
-            "measuring", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory
-        ) as job:
-            rules = self._with(_core.check.measure(self._table_for(db), db._native, job))
-        rules._database, rules._private, rules._recipe = (
-            db,
-            self._private | db._private,
-            db._recipe or self._recipe,
-        )
+        limits: dict[str, Any] = {
+            "n_jobs": n_jobs,
+            "progress": progress,
+            "timeout": timeout,
+            "max_memory": max_memory,
+        }
+        db = self._read(data, **limits)
+        named = self._named(db)
+        with running("measuring", **limits) as job:
+            rules = named._with(_core.check.measure(named._table, db._native, job))
+        rules._database, rules._recipe = db, db._recipe or self._recipe
+        rules._private |= db._private
         rules._known = None if self._known is None else _union(self._known, db.alphabet)
         rules.parameters = {"call": "measure", "sequences": len(db), "of": self.parameters}
         rules.note = ""
@@ -396,7 +414,7 @@ class RuleSet(Sequence[Rule]):
         with running(
             "checking", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory
         ) as job:
-            cells = _core.check.verdicts(self._table_for(db), db._native, job)
+            cells = _core.check.verdicts(self._named(db)._table, db._native, job)
         return cells.reshape(len(self), len(db)).T
 
     def check(
@@ -425,10 +443,14 @@ class RuleSet(Sequence[Rule]):
         from recrules.violations import Checked
 
         share = None if max_violating is None else _arguments.share(max_violating, "max_violating")
-        db = self._read(data)
-        with running(
-            "checking", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory
-        ) as job:
+        limits: dict[str, Any] = {
+            "n_jobs": n_jobs,
+            "progress": progress,
+            "timeout": timeout,
+            "max_memory": max_memory,
+        }
+        db = self._read(data, **limits)
+        with running("checking", **limits) as job:
             return Report(Checked.of(self, db, partial, job), share, job)
 
     def monitor(self) -> Monitor:
@@ -525,12 +547,13 @@ class RuleSet(Sequence[Rule]):
 
         return _rulefile.load(cls(), path)
 
-    def export(self, dialect: str) -> Any:
+    def export(self, dialect: str) -> Export:
         """The rules in the language of another tool, with `.text`, `.left_out` and `.names`.
 
-        >>> print(RuleSet([rr.Rule("a", "b")]).export("declare").left_out)  # doctest: +SKIP
+        >>> print(RuleSet([rr.Rule("a", "b")]).export("spot").text, end="")
+        G("a" -> X[!] F "b")
         """
-        from recrules.export import export  # type: ignore[import-not-found, import-untyped, unused-ignore]
+        from recrules.export import export
 
         return export(self, dialect)
 

@@ -39,8 +39,8 @@ class Checked(NamedTuple):
     @classmethod
     def of(cls, rules: RuleSet, db: Database, partial: bool, job: Job) -> Self:
         """Check `db`."""
-        table, unseen = rules._table_for(db), _digests.unseen(db.alphabet, rules._known)
-        return cls(rules, rules._with(table), db, Outcome(table, db._native, unseen, partial, job))
+        named, unseen = rules._named(db), _digests.unseen(db.alphabet, rules._known)
+        return cls(rules, named, db, Outcome(named._table, db._native, unseen, partial, job))
 
 
 class Step(NamedTuple):

@@ -217,6 +217,11 @@ fn measure(py: Python<'_>, rules: &PyRuleTable, db: &PyDatabase, job: &Job) -> P
 }
 
 #[pyfunction]
+fn with_obedience(py: Python<'_>, rules: &PyRuleTable, db: &PyDatabase, job: &Job) -> PyResult<PyRuleTable> {
+    job.run(py, |budget| check::with_obedience(&rules.0, &db.0, budget)).map(PyRuleTable)
+}
+
+#[pyfunction]
 fn lift(py: Python<'_>, rules: &PyRuleTable, db: &PyDatabase, job: &Job) -> PyResult<Column> {
     job.run(py, |budget| check::lift(&rules.0, &db.0, budget)).map(Column)
 }
@@ -245,6 +250,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyPartition>()?;
     module.add_function(wrap_pyfunction!(lines, module)?)?;
     module.add_function(wrap_pyfunction!(measure, module)?)?;
+    module.add_function(wrap_pyfunction!(with_obedience, module)?)?;
     module.add_function(wrap_pyfunction!(lift, module)?)?;
     module.add_function(wrap_pyfunction!(verdicts, module)?)
 }

@@ -78,17 +78,9 @@ impl PyRuleTable {
         self.0.obedience.is_some()
     }
 
-    /// Whether some rule has exceptions, and no count of the sequences that hold them.
     #[getter]
     fn lacks_obedience(&self) -> bool {
-        let counted =
-            |rule: usize| self.0.obedience.as_ref().is_some_and(|column| column[rule].triggering > 0);
-        self.0
-            .measures
-            .iter()
-            .flatten()
-            .enumerate()
-            .any(|(rule, m)| m.satisfied < m.triggered && !counted(rule))
+        self.0.uncounted().next().is_some()
     }
 
     fn alphabet<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {

@@ -1,19 +1,26 @@
 //! Rows of CSV or of tab-separated text, in which every name reads back and no cell is a formula.
 
+use std::ops::Range;
+
 use crate::database::{Event, Label, Labels};
+
+/// A name up to this long is copied as one vector, whatever follows it included.
+const SHORT: usize = 32;
 
 /// Rows being written. Each cell is followed by a separator, which [`end_row`](Self::end_row) replaces.
 pub struct Sheet {
     bytes: Vec<u8>,
     csv: bool,
-    /// Each event as an item of a JSON array in a cell, made at its first use.
-    items: Vec<Vec<u8>>,
+    /// For each event, where `items` has it, once it has been used.
+    spans: Vec<Range<usize>>,
+    /// Events as they stand in an array in a cell, each followed by a comma; then [`SHORT`] spare bytes.
+    items: Vec<u8>,
 }
 
 impl Sheet {
     /// An empty sheet of CSV, or else of tab-separated text.
     pub fn new(csv: bool) -> Self {
-        Self { bytes: Vec::new(), csv, items: Vec::new() }
+        Self { bytes: Vec::new(), csv, spans: Vec::new(), items: vec![0; SHORT] }
     }
 
     /// The rows so far.
@@ -28,6 +35,7 @@ impl Sheet {
     }
 
     /// A cell of our own text, which needs no quoting.
+    #[inline]
     pub fn word(&mut self, word: &str) {
         self.bytes.extend_from_slice(word.as_bytes());
         self.bytes.push(if self.csv { b',' } else { b'\t' });
@@ -65,31 +73,52 @@ impl Sheet {
 
     /// Events as a JSON array. All calls on a sheet must give the same alphabet.
     pub fn events(&mut self, events: &[Event], alphabet: &Labels) {
-        self.items.resize(alphabet.len(), Vec::new());
-        self.array(events, |sheet, event| {
-            let item = &mut sheet.items[event as usize];
-            if item.is_empty() {
-                let text = json(alphabet.get(event));
-                *item = if sheet.csv { text.replace('"', "\"\"") } else { text }.into_bytes();
+        self.spans.resize(alphabet.len(), 0..0);
+        self.open_array();
+        for &event in events {
+            if self.spans[event as usize].is_empty() {
+                self.add_item(event, alphabet);
             }
-            sheet.bytes.extend_from_slice(item);
-        });
+            let span = self.spans[event as usize].clone();
+            let end = self.bytes.len() + span.len();
+            if span.len() <= SHORT {
+                self.bytes.extend_from_slice(&self.items[span.start..][..SHORT]);
+                self.bytes.truncate(end);
+            } else {
+                self.bytes.extend_from_slice(&self.items[span]);
+            }
+        }
+        self.close_array();
+    }
+
+    #[cold]
+    fn add_item(&mut self, event: Event, alphabet: &Labels) {
+        let text = json(alphabet.get(event)) + ",";
+        let (item, start) =
+            (if self.csv { text.replace('"', "\"\"") } else { text }, self.items.len() - SHORT);
+        self.items.splice(start..start, item.bytes());
+        self.spans[event as usize] = start..start + item.len();
     }
 
     /// Whole numbers as a JSON array.
     pub fn counts(&mut self, counts: &[u32]) {
-        self.array(counts, |sheet, count| sheet.bytes.extend(itoa::Buffer::new().format(count).bytes()));
+        self.open_array();
+        for &count in counts {
+            self.bytes.extend(itoa::Buffer::new().format(count).bytes().chain([b',']));
+        }
+        self.close_array();
     }
 
-    fn array(&mut self, items: &[u32], write: impl Fn(&mut Self, u32)) {
-        self.bytes.extend_from_slice(if self.csv { b"\"[" } else { b"[" });
-        for (index, &item) in items.iter().enumerate() {
-            if index > 0 {
-                self.bytes.push(b',');
-            }
-            write(self, item);
-        }
-        self.word(if self.csv { "]\"" } else { "]" });
+    fn open_array(&mut self) {
+        self.bytes.extend(self.csv.then_some(b'"'));
+        self.bytes.push(b'[');
+    }
+
+    fn close_array(&mut self) {
+        self.bytes.pop_if(|last| *last == b',');
+        self.bytes.push(b']');
+        self.bytes.extend(self.csv.then_some(b'"'));
+        self.word("");
     }
 }
 

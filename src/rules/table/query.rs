@@ -40,6 +40,14 @@ impl RuleTable {
         (0..self.len()).map(density).collect()
     }
 
+    /// The rules that have exceptions, and no count of the sequences that hold them.
+    pub fn uncounted(&self) -> impl Iterator<Item = usize> {
+        let is_counted =
+            |rule: usize| self.obedience.as_ref().is_some_and(|column| column[rule].triggering > 0);
+        let measures = self.measures.iter().flatten().enumerate();
+        measures.filter_map(move |(rule, m)| (m.satisfied < m.triggered && !is_counted(rule)).then_some(rule))
+    }
+
     /// For each rule, its first place in `other`. Events match by text.
     pub fn places_in(&self, other: &Self) -> Vec<Option<usize>> {
         let key = |rule: usize| (other.forms[rule].kind, other.forms[rule].split, other.whole(rule));

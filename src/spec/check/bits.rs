@@ -5,6 +5,7 @@
 //! set, and its gap stops the borrow. So one subtraction finds the first match in every sequence at once.
 
 use std::array::from_fn;
+use std::ops::{Deref, DerefMut};
 
 use multiversion::multiversion;
 
@@ -16,6 +17,38 @@ pub type Row = [u64; LANES];
 
 /// A row with every bit set.
 pub const FULL: Row = [u64::MAX; LANES];
+
+/// Rows that each lie within one cache line.
+#[derive(Default)]
+pub struct Stream {
+    words: Vec<u64>,
+    /// The words before the first row.
+    skip: usize,
+}
+
+impl Stream {
+    /// Makes it `height` rows long, with `word` everywhere.
+    pub fn reset(&mut self, height: usize, word: u64) {
+        self.words.clear();
+        self.words.reserve((height + 1) * LANES);
+        self.skip = self.words.as_ptr().align_offset(size_of::<Row>()) % LANES;
+        self.words.resize(self.skip + height * LANES, word);
+    }
+}
+
+impl Deref for Stream {
+    type Target = [Row];
+
+    fn deref(&self) -> &[Row] {
+        self.words[self.skip..].as_chunks().0
+    }
+}
+
+impl DerefMut for Stream {
+    fn deref_mut(&mut self) -> &mut [Row] {
+        self.words[self.skip..].as_chunks_mut().0
+    }
+}
 
 /// Compiles each function for several kinds of processor, one of which is chosen at run time.
 macro_rules! kernels {
@@ -43,32 +76,50 @@ kernels! {
         }
     }
 
-    /// Writes each lane backwards.
+    /// Writes each lane backwards, and the lanes in the opposite order.
     pub fn mirror(out: &mut [Row], stream: &[Row]) {
-        for (out, row) in out.iter_mut().zip(stream.iter().rev()) {
-            *out = from_fn(|lane| row[lane].reverse_bits());
+        for (out, word) in out.as_flattened_mut().iter_mut().zip(stream.as_flattened().iter().rev()) {
+            *out = word.reverse_bits();
         }
     }
 
     /// The number of bits in `a & b`.
     pub fn count(a: &[Row], b: &[Row]) -> u64 {
-        let words = a.as_flattened().iter().zip(b.as_flattened());
-        words.map(|(a, b)| u64::from((a & b).count_ones())).sum()
+        let (a, b, mut count) = (a.as_flattened(), words(b, a.len()), 0);
+        for at in 0..a.len() {
+            count += u64::from((a[at] & b[at]).count_ones());
+        }
+        count
     }
 
-    /// Sets `out` to `a & b & !except`.
-    pub fn both_except(out: &mut [Row], a: &[Row], b: &[Row], except: &[Row]) {
-        for (((out, a), b), except) in out.iter_mut().zip(a).zip(b).zip(except) {
-            *out = from_fn(|lane| a[lane] & b[lane] & !except[lane]);
+    /// Sets `out` to `a & b & !except`, and counts its bits.
+    pub fn both_except(out: &mut [Row], a: &[Row], b: &[Row], except: &[Row]) -> u64 {
+        let (a, b, except) = (words(a, out.len()), words(b, out.len()), words(except, out.len()));
+        let (out, mut count) = (out.as_flattened_mut(), 0);
+        for at in 0..out.len() {
+            out[at] = a[at] & b[at] & !except[at];
+            count += u64::from(out[at].count_ones());
         }
+        count
     }
 
-    /// Adds `a & b` to `out`.
-    pub fn add_both(out: &mut [Row], a: &[Row], b: &[Row]) {
-        for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
-            *out = from_fn(|lane| out[lane] | (a[lane] & b[lane]));
+    /// Adds `a & b` to `out`, and counts the bits of `a & b`.
+    pub fn add_both(out: &mut [Row], a: &[Row], b: &[Row]) -> u64 {
+        let (a, b) = (words(a, out.len()), words(b, out.len()));
+        let (out, mut count) = (out.as_flattened_mut(), 0);
+        for at in 0..out.len() {
+            out[at] |= a[at] & b[at];
+            count += u64::from((a[at] & b[at]).count_ones());
         }
+        count
     }
+}
+
+/// The words of the first `height` rows. The kernels index these, because an iterator's `sum` may be compiled
+/// apart from them, and so without their vector instructions.
+#[inline]
+fn words(stream: &[Row], height: usize) -> &[u64] {
+    stream[..height].as_flattened()
 }
 
 /// Sets the bits of `opens` that have no later bit of `closes` to themselves, matched like brackets.

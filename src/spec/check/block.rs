@@ -88,11 +88,16 @@ impl Block {
         mirrored: bool,
     ) -> impl Iterator<Item = Place> {
         (0..LANES).flat_map(move |lane| {
-            let word = move |row: usize| a[row][lane] & b[row][lane];
-            let upright =
-                move |row| if mirrored { word(self.height - 1 - row).reverse_bits() } else { word(row) };
-            let bits =
-                (0..self.height).flat_map(move |row| bits::ones(upright(row)).map(move |bit| row * 64 + bit));
+            let word = move |row: usize| {
+                let (row, lane) =
+                    if mirrored { (self.height - 1 - row, LANES - 1 - lane) } else { (row, lane) };
+                a[row][lane] & b[row][lane]
+            };
+            let upright = move |row, word: u64| (row, if mirrored { word.reverse_bits() } else { word });
+            let words = (0..self.height).map(move |row| (row, word(row))).filter(|&(_, word)| word != 0);
+            let bits = words
+                .map(move |(row, word)| upright(row, word))
+                .flat_map(|(row, word)| bits::ones(word).map(move |bit| row * 64 + bit));
             // A gap belongs to the sequence that it closes, which in a mirror is the one after it.
             let (mut sequence, mut start) = (self.bounds[lane], 1);
             bits.map(move |bit| {

@@ -53,6 +53,17 @@ pub fn measure(rules: &RuleTable, db: &Database, budget: &Budget) -> Result<Rule
     Ok(RuleTable { measures: Some(measures), obedience: Some(obedience), ..rules.clone() })
 }
 
+/// The same rules and measures, with obedience counted on `db` for those that are `uncounted`.
+pub fn with_obedience(rules: &RuleTable, db: &Database, budget: &Budget) -> Result<RuleTable> {
+    let chosen: Vec<usize> = rules.uncounted().collect();
+    let counted = measure(&rules.take(&chosen), db, budget)?.obedience.unwrap_or_default();
+    let mut obedience = rules.obedience.clone().unwrap_or_else(|| vec![Obedience::default(); rules.len()]);
+    for (rule, counted) in chosen.into_iter().zip(counted) {
+        obedience[rule] = counted;
+    }
+    Ok(RuleTable { obedience: Some(obedience), ..rules.clone() })
+}
+
 /// The sequences that violate some rule.
 pub fn violating(rules: &RuleTable, db: &Database, budget: &Budget) -> Result<FixedBitSet> {
     let (_, [ahead, back]) = scan(rules, db, budget, false, |(), _| ())?;

@@ -18,7 +18,7 @@ pub use block::Place;
 pub use cuts::cuts;
 pub use explain::{Explainer, Explanation, lines};
 pub use gate::{Finding, findings};
-pub use measure::{lift, measure, verdicts, violating};
+pub use measure::{lift, measure, verdicts, violating, with_obedience};
 pub use monitor::{Monitor, State};
 pub use outcome::{Outcome, Tally};
 pub use partition::Partition;

@@ -10,7 +10,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::bits::{self, FULL, LANES, Row};
+use super::bits::{self, Row, Stream};
 use super::block::{Block, Place};
 use crate::Result;
 use crate::budget::Budget;
@@ -49,6 +49,8 @@ struct Batch {
     slots: Vec<u32>,
     /// How many slots there are.
     width: usize,
+    /// The length of the longest rule.
+    longest: usize,
 }
 
 impl Scan<'_> {
@@ -73,17 +75,14 @@ impl Scan<'_> {
         let on_blocks = |batch: &Batch, blocks: &[Block]| {
             let (mut gathered, mut streams, mut claim) =
                 (blank(batch.rules.len()), Streams::default(), budget.claim());
-            let longest =
-                batch.rules.iter().map(|&rule| self.rules.forms[rule].len as usize).max().unwrap_or(0);
             for block in blocks {
-                claim.resize((2 * (batch.width + longest) + 12) * block.height * size_of::<Row>())?;
+                claim.resize((2 * (batch.width + batch.longest) + 12) * block.height * size_of::<Row>())?;
                 streams.draw(self, block, batch);
                 let mut rest = &batch.steps[..];
                 for (&rule, gathered) in batch.rules.iter().zip(&mut gathered) {
                     budget.check()?;
-                    let (form, steps);
-                    form = self.rules.forms[rule];
-                    (steps, rest) = rest.split_at(form.len as usize);
+                    let form = self.rules.forms[rule];
+                    let steps = rest.split_off(..form.len as usize).unwrap_or_default();
                     let (db, split, kind) = (self.db, form.split as usize, form.kind);
                     let mut trial = Trial {
                         rule,
@@ -101,7 +100,8 @@ impl Scan<'_> {
                 }
                 for (back, side) in streams.sides.iter().enumerate() {
                     let places = block.places(self.db, [&side.failed, &side.gaps], back == 1);
-                    failed.lock().unwrap()[back].extend(places.map(|place| place.sequence as usize));
+                    let sequences: Vec<_> = places.map(|place| place.sequence as usize).collect();
+                    failed.lock().unwrap()[back].extend(sequences);
                 }
                 budget.advance(batch.rules.len() as u64);
             }
@@ -168,24 +168,25 @@ impl Scan<'_> {
                 consequent.reverse();
             }
         }
-        Batch { rules: rules.to_vec(), steps, slots, width: width as usize }
+        let longest = rules.iter().map(|&rule| self.rules.forms[rule].len as usize).max().unwrap_or(0);
+        Batch { rules: rules.to_vec(), steps, slots, width: width as usize, longest }
     }
 }
 
 /// A block as it reads in one direction.
 #[derive(Default)]
 struct Side {
-    gaps: Vec<Row>,
+    gaps: Stream,
     /// One stream a slot, end to end.
-    events: Vec<Row>,
+    events: Stream,
     /// The pattern that was matched last.
     path: Vec<u32>,
     /// For each prefix of `path`, from the empty one, what follows its earliest end.
-    levels: Vec<Row>,
+    levels: Stream,
     /// All but the events of the sequences that may go on in this direction.
-    decided: Vec<Row>,
+    decided: Stream,
     /// The closing gaps of the sequences that failed some rule.
-    failed: Vec<Row>,
+    failed: Stream,
 }
 
 impl Side {
@@ -204,7 +205,6 @@ impl Side {
             if self.path.get(length) != Some(&slot) {
                 self.path.truncate(length);
                 self.path.push(slot);
-                self.levels.resize(self.levels.len().max((length + 2) * height), FULL);
                 let (last, next) = self.levels[length * height..].split_at_mut(height);
                 bits::after_first(next, last, &self.events[slot as usize * height..], &self.gaps);
             }
@@ -218,31 +218,26 @@ struct Streams {
     /// Forwards, and in the mirror.
     sides: [Side; 2],
     /// Where the consequent of the current rule is still to come.
-    in_time: Vec<Row>,
+    in_time: Stream,
     /// Its unsatisfied triggers.
-    broken: Vec<Row>,
+    broken: Stream,
     /// What follows the first of those in each sequence.
-    after_broken: Vec<Row>,
-    scratch: Vec<Row>,
+    after_broken: Stream,
+    scratch: Stream,
 }
 
 impl Streams {
     fn draw(&mut self, scan: &Scan<'_>, block: &Block, batch: &Batch) {
-        let clear = |stream: &mut Vec<Row>, count: usize| {
-            stream.clear();
-            stream.resize(count * block.height, [0; LANES]);
-        };
         for stream in [&mut self.in_time, &mut self.broken, &mut self.after_broken, &mut self.scratch] {
-            clear(stream, 1);
+            stream.reset(block.height, 0);
         }
         for side in &mut self.sides {
-            clear(&mut side.events, batch.width);
-            clear(&mut side.gaps, 1);
-            clear(&mut side.failed, 1);
-            side.decided.clear();
+            side.events.reset(batch.width * block.height, 0);
+            side.gaps.reset(block.height, 0);
+            side.failed.reset(block.height, 0);
+            side.decided.reset(0, 0);
+            side.levels.reset((batch.longest + 1) * block.height, u64::MAX);
             side.path.clear();
-            side.levels.clear();
-            side.levels.resize(block.height, FULL);
         }
         let [ahead, back] = &mut self.sides;
         block.draw_events(scan.db, &batch.slots, &mut ahead.events);
@@ -252,8 +247,8 @@ impl Streams {
             bits::mirror(out, stream);
         }
         if scan.cut.iter().any(|cut| block.meets(cut)) {
-            clear(&mut ahead.decided, 1);
-            clear(&mut back.decided, 1);
+            ahead.decided.reset(block.height, 0);
+            back.decided.reset(block.height, 0);
             block.draw_all_but(scan.db, &mut ahead.decided, |sequence| scan.cut[0].contains(sequence));
             block.draw_all_but(scan.db, &mut self.scratch, |sequence| scan.cut[1].contains(sequence));
             bits::mirror(&mut back.decided, &self.scratch);
@@ -321,16 +316,18 @@ impl Trial<'_> {
         let Streams { sides, in_time, broken, after_broken, .. } = &mut *self.streams;
         let side = &mut sides[usize::from(self.kind.looks_back())];
         let trigger = side.event(self.steps[self.split - 1]);
-        if self.kind.is_paired() {
+        let places = if self.kind.is_paired() {
             bits::unmatched(broken, trigger, side.event(self.steps[1]), side.level(1), &side.gaps);
+            bits::count(broken, broken)
         } else {
-            bits::both_except(broken, trigger, side.level(self.split - 1), in_time);
-        }
-        bits::after_first(after_broken, broken, broken, &side.gaps);
-        let places = bits::count(broken, broken);
+            bits::both_except(broken, trigger, side.level(self.split - 1), in_time)
+        };
         if places > 0 {
-            self.counts.broken = Count { places, sequences: bits::count(after_broken, &side.gaps) };
-            bits::add_both(&mut side.failed, after_broken, &side.gaps);
+            bits::after_first(after_broken, broken, broken, &side.gaps);
+            self.counts.broken =
+                Count { places, sequences: bits::add_both(&mut side.failed, after_broken, &side.gaps) };
+        } else {
+            after_broken.copy_from_slice(broken);
         }
         true
     }
@@ -389,7 +386,7 @@ impl Trial<'_> {
     pub fn broken(&mut self, undecided: bool) -> impl Iterator<Item = Place> {
         let Streams { sides, broken, scratch, .. } = &mut *self.streams;
         let side = &sides[usize::from(self.kind.looks_back())];
-        let decided = if side.decided.is_empty() { side.level(0) } else { &side.decided };
+        let decided = if side.decided.is_empty() { side.level(0) } else { &side.decided[..] };
         if undecided {
             bits::both_except(scratch, broken, broken, decided);
         } else {
@@ -405,8 +402,8 @@ impl Trial<'_> {
         if side.decided.is_empty() {
             return Count::default();
         }
-        bits::both_except(scratch, broken, broken, &side.decided);
+        let places = bits::both_except(scratch, broken, broken, &side.decided);
         bits::after_first(in_time, scratch, scratch, &side.gaps);
-        Count { places: bits::count(scratch, scratch), sequences: bits::count(in_time, &side.gaps) }
+        Count { places, sequences: bits::count(in_time, &side.gaps) }
     }
 }
