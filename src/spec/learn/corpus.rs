@@ -1,13 +1,9 @@
-//! The training data, reduced to what can matter: frequent events, and each distinct sequence once.
-
-use std::hash::BuildHasher;
-
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
+//! The search's corpus, with what learning needs besides: each event's rows, and short outlines of loops.
 
 use crate::Result;
 use crate::budget::{Budget, Claim};
 use crate::database::{Database, Event, span};
+use crate::search::{self, Selection};
 
 /// What is known about one frequent event.
 #[derive(Clone, Debug, Default)]
@@ -102,15 +98,13 @@ impl<'a> Corpus<'a> {
     /// Keeps the events that occur in at least `min_support` sequences.
     pub fn new(database: &Database, min_support: u32, budget: &'a Budget) -> Result<Self> {
         let mut memory = budget.claim();
-        let mut profiles = Vec::new();
-        let mut codes = vec![None; database.alphabet().len()];
-        for (original, support) in (0..).zip(supports(database, budget)?) {
-            if support >= min_support {
-                codes[original as usize] = Some(profiles.len() as Event);
-                profiles.push(Profile { original, support, ..Profile::default() });
-            }
-        }
-        let (sequences, copies) = distinct(database, &codes, budget, &mut memory)?;
+        let supports = Selection::default().supports(database, budget)?;
+        let search::Corpus { alphabet, events, ends, weights: copies } =
+            search::Corpus::new(database, &supports, min_support, &[], budget)?;
+        let profile =
+            |original| Profile { original, support: supports[original as usize], ..Profile::default() };
+        let (profiles, sequences) = (alphabet.into_iter().map(profile).collect(), Lists { events, ends });
+        memory.resize(sequences.bytes())?;
         let mut rows = Vec::new();
         for shift in (0..=copies.iter().max().map_or(0, |most| most.ilog2())).rev() {
             let having = (0..).zip(&copies).filter(|(_, copies)| *copies >> shift & 1 == 1);
@@ -176,55 +170,6 @@ impl<'a> Corpus<'a> {
         self.sequences.reverse_each();
         self.outlines.iter_mut().for_each(Lists::reverse_each);
     }
-}
-
-/// The number of sequences that hold each event.
-fn supports(database: &Database, budget: &Budget) -> Result<Vec<u32>> {
-    let mut tally = vec![(0, u32::MAX); database.alphabet().len()];
-    for (number, sequence) in (0..).zip(database.sequences()) {
-        budget.check()?;
-        for &event in sequence {
-            let (support, seen_in) = &mut tally[event as usize];
-            *support += u32::from(std::mem::replace(seen_in, number) != number);
-        }
-    }
-    Ok(tally.into_iter().map(|(support, _)| support).collect())
-}
-
-/// The distinct sequences that are not empty once recoded, and the copies of each.
-fn distinct(
-    database: &Database,
-    codes: &[Option<Event>],
-    budget: &Budget,
-    memory: &mut Claim,
-) -> Result<(Lists, Vec<u32>)> {
-    let (mut lists, mut copies) = (Lists::default(), Vec::new());
-    let (mut index, hasher) = (HashTable::<(u32, u32)>::new(), RandomState::default());
-    let spread = |hash: u32| u64::from(hash) * 0x1_0000_0001;
-    let mut recoded = Vec::new();
-    for (number, sequence) in database.sequences().enumerate() {
-        budget.check()?;
-        recoded.clear();
-        recoded.extend(sequence.iter().filter_map(|&event| codes[event as usize]));
-        if recoded.is_empty() {
-            continue;
-        }
-        let hash = hasher.hash_one(&recoded) as u32;
-        let is_same = |&(other, list): &(u32, u32)| other == hash && lists.get(list as usize) == recoded;
-        if let Some(&(_, list)) = index.find(spread(hash), is_same) {
-            copies[list as usize] += 1;
-        } else {
-            index.insert_unique(spread(hash), (hash, copies.len() as u32), |&(hash, _)| spread(hash));
-            copies.push(1);
-            lists.events.extend(&recoded);
-            lists.ends.push(lists.events.len() as u32);
-        }
-        if number % 256 == 0 {
-            memory.resize(lists.bytes() + index.allocation_size())?;
-        }
-    }
-    memory.resize(lists.bytes())?;
-    Ok((lists, copies))
 }
 
 #[cfg(test)]
