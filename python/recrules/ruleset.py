@@ -150,7 +150,7 @@ class RuleSet(Sequence[Rule]):
             from recrules.readers import read
 
             return read(data, like=self, **limits)
-        return as_database(data)  # type: ignore[arg-type]
+        return as_database(data)
 
     def _named(self, db: Database) -> Self:
         """The rules with the events of `db` in place of their digests. Those events stay private."""

@@ -73,9 +73,9 @@ impl Block {
     pub fn draw_all_but(&self, db: &Database, out: &mut [Row], chosen: impl Fn(usize) -> bool) {
         out.fill(FULL);
         for (_, lane, span) in self.layout(db).filter(|(sequence, ..)| chosen(*sequence)) {
-            for row in span.start / 64..span.end.div_ceil(64) {
+            for (row, words) in (span.start / 64..span.end.div_ceil(64)).zip(&mut out[span.start / 64..]) {
                 let below = |bit: usize| !u64::MAX.unbounded_shl(bit.saturating_sub(row * 64) as u32);
-                out[row][lane] &= !(below(span.end) & !below(span.start));
+                words[lane] &= !(below(span.end) & !below(span.start));
             }
         }
     }
