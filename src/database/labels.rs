@@ -162,7 +162,7 @@ mod tests {
     fn integers_sort_by_value_before_strings() {
         let labels =
             [int("-10"), int("-9"), int("0"), int("9"), int("10"), "-1".into(), "Z".into(), "é".into()];
-        assert!(labels.is_sorted_by(|a, b| a < b && b > a));
+        assert!(labels.is_sorted_by(|a, b| a < b && b.cmp(a).is_gt()));
     }
 
     #[test]

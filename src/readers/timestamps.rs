@@ -115,7 +115,7 @@ impl Timestamps {
         }
         let in_spelling = |index: usize| match *DATES.get(index.checked_sub(1)?)? {
             [format] => on_date(format, text).map(Stamp::Instant),
-            ref formats => {
+            formats => {
                 let in_order =
                     |order: usize| on_date(formats.get(order).filter(|_| !self.ruled_out[order])?, text);
                 let ticks = [0, 1, 2].map(in_order);

@@ -1,7 +1,5 @@
 """From what the user names to a list of files."""
 
-# ruff: noqa: PTH (importing pathlib would take longer than reading a small file)
-
 import os
 import sys
 from collections.abc import Iterable, Iterator

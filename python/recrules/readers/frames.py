@@ -85,7 +85,7 @@ def _arrays(frame: Any, pick: Pick) -> Any:
     import numpy
 
     names = list(frame if isinstance(frame, dict) else frame.dtype.names)
-    table = {}
+    table: dict[str, Any] = {}
     for place, index in enumerate(pick([str(name) for name in names])):
         values = frame[names[index]]
         # NumPy would make text of a list's numbers if it also held a string.
