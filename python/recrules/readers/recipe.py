@@ -55,7 +55,7 @@ def of(like: object) -> Mapping[str, Any]:
 
 
 def options(format: str, given: Mapping[str, Any], recipe: Mapping[str, Any]) -> dict[str, Any]:
-    """What to tell the reader of `format`. The recipe's options count only if they were meant for its kind."""
+    """What to tell the reader of `format`. Saved options count only if they were meant for its kind."""
     usual = recipe.get("format")
     saved = dict(recipe.get("options", {})) if format == usual or {format, usual} <= set(TABLES) else {}
     if "masks" in given and saved.get("masks") not in (given["masks"], [given["masks"]]):
