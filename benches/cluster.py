@@ -3,8 +3,8 @@
 import heapq
 import sys
 import time
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 from unittest import mock
@@ -19,21 +19,13 @@ from recrules._job import Job
 SECONDS = 30
 
 
-@dataclass
-class Recorded:
-    """How long a task ran, and the tasks that it left."""
-
-    seconds: float
-    left: list["Recorded"] = field(default_factory=list)
-
-
 def long_job() -> tuple[Callable[..., rr.RuleSet], float, int]:
     """A search whose threshold is lowered until one thread needs about `SECONDS`; its time and its count."""
     db = rr.datasets.generate(30_000, mean_length=25, n_events=24, repetition=0.4)
     support, seconds = 3000, 0.0
     while seconds < 0.8 * SECONDS:
         support = int(support * max(0.4, (seconds / SECONDS / 1.1) ** 0.7))
-        search = partial(rr.mine, db, min_support=support, min_confidence=0.5, n_jobs=1, progress=False)
+        search = partial(rr.mine, db, min_support=support, min_confidence=0.7, n_jobs=1, progress=False)
         seconds, rules = best_of(search, 1)
     print(f"support {support}: {len(rules):,} rules in {seconds:.1f} s on one thread", flush=True)
     return search, seconds, len(rules)
@@ -49,39 +41,41 @@ def on_workers(search: Callable[..., rr.RuleSet], workers: int, count: int) -> f
     return seconds
 
 
-def record(search: Callable[..., rr.RuleSet], slice_seconds: float, count: int) -> tuple[Recorded, float]:
-    """Run the search here, cut into tasks as a cluster would. Returns them, and the time outside them."""
-    root, walking = Recorded(0), [0.0]
+def replay(data: _cluster.Search, cores: int, seconds: float) -> tuple[float, list[bytes]]:
+    """Run the tasks one by one, dealt as for so many cores, and time each. Returns when the last would have
+    ended, had each started as soon as it existed and a core was free, and what they found."""
+    slices = {True: seconds / cores / 200, False: seconds / cores / 10}
+    waiting, results, now = deque([(_cluster.EVERYTHING, True)]), [], 0.0
+    busy: list[tuple[float, list[_cluster.Task]]] = []
+    while waiting or busy:
+        while waiting and len(busy) < cores:
+            task, is_urgent = waiting.popleft()
+            size, shift = best_of(partial(_cluster.work, data, task, slices[is_urgent]), 1)
+            heapq.heappush(busy, (now + size, shift.left))
+            results.append(shift.results)
+        now, left = heapq.heappop(busy)
+        tasks, is_urgent = _cluster.deal(left, len(busy) + len(waiting), cores)
+        waiting.extend((task, is_urgent) for task in tasks)
+    return now, results
+
+
+def estimate(search: Callable[..., rr.RuleSet], cores: int, seconds: float, count: int) -> float:
+    """The speed-up on so many cores. Around the tasks, what a second thread does not halve counts as serial."""
+    recorded: list[tuple[float, list[bytes]]] = []
 
     def farm(client: object, job: Job, name: str, data: bytes) -> list[bytes]:
-        site, results = _cluster.Search(name, data).site, []
-        began, pending = time.perf_counter(), [(root, None)]
-        while pending:
-            recorded, task = pending.pop()
-            recorded.seconds, (found, left) = best_of(partial(site.work, task, slice_seconds, job), 1)
-            recorded.left = [Recorded(0) for _ in left]
-            pending += zip(recorded.left, left, strict=True)
-            results.append(found)
-        walking[0] = time.perf_counter() - began
-        return results
+        if not recorded:
+            recorded.append(replay(_cluster.Search(name, data), cores, seconds))
+        return recorded[0][1]
 
     with mock.patch.object(_cluster, "farm", farm):
-        seconds, rules = best_of(partial(search, client=mock.Mock()), 1)
-    assert len(rules) == count
-    return root, seconds - walking[0]
-
-
-def replay(root: Recorded, cores: int) -> float:
-    """When the last task ends, if each starts once it exists and a core is free."""
-    free, ready, end = [0.0] * cores, [(0.0, 0, root)], 0.0
-    while ready:
-        created, _, task = heapq.heappop(ready)
-        done = max(created, free[0]) + task.seconds
-        heapq.heapreplace(free, done)
-        end = max(end, done)
-        for child in task.left:
-            heapq.heappush(ready, (done, id(child), child))
-    return end
+        assert len(search(client=mock.Mock())) == count
+        one, two = (best_of(partial(search, client=mock.Mock(), n_jobs=jobs))[0] for jobs in (1, 2))
+    serial, (walk, results) = min(one, max(0.0, 2 * two - one)), recorded[0]
+    print(
+        f"{cores} cores: {len(results):,} tasks in {walk:.2f} s; around them {one:.3f} s, {serial:.3f} s serial"
+    )
+    return seconds / (walk + serial + (one - serial) / cores)
 
 
 def main(*parts: str) -> None:
@@ -91,10 +85,8 @@ def main(*parts: str) -> None:
         one, two = (on_workers(search, workers, count) for workers in (1, 2))
         target("two workers over one", one / two, at_least=1.6)
     if not parts or "estimate" in parts:
-        root, outside = record(search, seconds / 2000, count)
-        print(f"outside the tasks, and counted as serial: {outside:.3f} s")
         for cores in (16, 64):
-            speed_up = seconds / (outside + replay(root, cores))
+            speed_up = estimate(search, cores, seconds, count)
             target(f"estimated speed-up on {cores} cores", speed_up, at_least=0.75 * cores)
 
 

@@ -4,7 +4,6 @@ Dask schedules, moves the bytes and redoes what a dead worker loses. Each call h
 arguments and its result is taken once, so the answer is the one that a single machine gives.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,8 +15,10 @@ from distributed import Client, Future, wait
 from recrules._core.cluster import Site
 from recrules._job import Job, running
 
-Task: TypeAlias = tuple[list[int], int, int] | None
-"""Neighbouring subtrees of the search; None is the whole tree."""
+Task: TypeAlias = tuple[list[int], list[int]]
+"""The patterns from one up to another, in the order of the walk."""
+
+EVERYTHING: Task = ([], [])
 
 _POLL = 0.05  # seconds
 _SHORTEST_SHIFT, _LONGEST_SHIFT = 0.02, 0.7  # seconds; the longest is also the delay of a cancellation
@@ -42,23 +43,26 @@ class Search:
 class Shift(NamedTuple):
     """What one call on a worker achieved."""
 
-    results: list[bytes]
+    results: bytes
     left: list[Task]
     done: float
     found: int
 
 
-def work(search: Search, tasks: list[Task], seconds: float) -> Shift:
-    """Do tasks from the end of the list, where the small ones are, for about so long. Split the last."""
-    site, left, results, done = search.site, list(tasks), [], 0.0
-    deadline = time.monotonic() + seconds
+def work(search: Search, task: Task, seconds: float) -> Shift:
+    """Work on a task for about so long."""
     with running("searching", n_jobs=1, progress=False) as job:
-        while left and (not results or time.monotonic() < deadline):
-            found, rest = site.work(left.pop(), max(0.0, deadline - time.monotonic()), job)
-            results.append(found)
-            left.extend(rest)
-            done += job.progress[0]
-        return Shift(results, left, done, job.progress[1])
+        return Shift(*search.site.work(task, seconds, job), *job.progress)
+
+
+def deal(left: list[Task], under_way: int, threads: int) -> tuple[list[Task], bool]:
+    """The tasks to submit for what a shift has left, and whether they should return soon to split again.
+
+    Two calls a thread keep all of them busy. Beyond that, neighbouring tasks are joined again.
+    """
+    if left and under_way + len(left) > 2 * threads:
+        left = [(left[0][0], left[-1][1])]
+    return left, under_way + len(left) <= threads
 
 
 def farm(client: Client, job: Job, name: str, data: bytes) -> list[bytes]:
@@ -69,21 +73,15 @@ def farm(client: Client, job: Job, name: str, data: bytes) -> list[bytes]:
         # Scattered data would die with its worker. As the argument of a call, the scheduler keeps it.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62}):
             search = client.submit(Search, name, data, pure=False)
-        pending.add(client.submit(work, search, [None], _SHORTEST_SHIFT, pure=False))
-        slots = sum(client.nthreads().values()) or 1
+        pending.add(client.submit(work, search, EVERYTHING, _SHORTEST_SHIFT, pure=False))
+        threads = sum(client.nthreads().values()) or 1
         while pending:
             for shift in finished(pending):
-                results += shift.results
-                done, found, size = (
-                    done + shift.done,
-                    found + shift.found,
-                    size + sum(map(len, shift.results)),
-                )
-                # Two calls a thread keep every one busy. While there are fewer, calls return soon and split.
-                batches = min(len(shift.left), max(1, 2 * slots - len(pending)))
-                seconds = _LONGEST_SHIFT if len(pending) + batches > slots else _SHORTEST_SHIFT
-                for first in range(batches):
-                    pending.add(client.submit(work, search, shift.left[first::batches], seconds, pure=False))
+                results.append(shift.results)
+                done, found, size = done + shift.done, found + shift.found, size + len(shift.results)
+                tasks, is_urgent = deal(shift.left, len(pending), threads)
+                seconds = _SHORTEST_SHIFT if is_urgent else _LONGEST_SHIFT
+                pending.update(client.submit(work, search, task, seconds, pure=False) for task in tasks)
             job.checkpoint(done, found, _UNPACKED * size)
     return results
 

@@ -8,8 +8,8 @@ use super::job::Job;
 use crate::search::{Search, Site, Task, settle};
 use crate::{Error, patterns, rules};
 
-/// A task as `(path, first step, end of the steps)`.
-type PyTask = (Vec<u32>, u32, u32);
+/// A task as `(start, end)`.
+type PyTask = (Vec<u32>, Vec<u32>);
 
 #[pyclass(frozen, name = "Site", module = "recrules._core.cluster")]
 struct PySite(Box<dyn Site>);
@@ -26,20 +26,17 @@ impl PySite {
         job.run(py, |budget| settle(search, budget)).map(Self)
     }
 
-    /// Works on a task, or on everything, for about so many seconds. Returns the results and the tasks left.
+    /// Works on a task for about so many seconds. Returns the results and the tasks left.
     fn work(
         &self,
         py: Python<'_>,
-        task: Option<PyTask>,
+        task: PyTask,
         seconds: f64,
         job: &Job,
     ) -> PyResult<(Vec<u8>, Vec<PyTask>)> {
-        let task = task.map_or(Task::ALL, |(path, start, end)| Task { path, steps: start..end });
+        let task = Task { start: task.0, end: task.1 };
         let shift = job.run(py, |budget| self.0.work(task, Duration::from_secs_f64(seconds), budget))?;
-        Ok((
-            shift.found,
-            shift.left.into_iter().map(|task| (task.path, task.steps.start, task.steps.end)).collect(),
-        ))
+        Ok((shift.found, shift.left.into_iter().map(|task| (task.start, task.end)).collect()))
     }
 }
 

@@ -12,6 +12,8 @@ mod table;
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 pub use candidates::{Candidate, Candidates};
 pub use query::{Limits, Plan, Query};
 pub use table::{Form, Kind, Measures, Obedience, RuleTable};
@@ -64,8 +66,8 @@ pub fn mine(
     };
     Ok(RuleTable {
         alphabet: Arc::clone(database.alphabet()),
-        forms: chosen.list.iter().map(form).collect(),
-        measures: Some(chosen.list.iter().map(|rule| rule.measures).collect()),
+        forms: chosen.list.par_iter().map(form).collect(),
+        measures: Some(chosen.list.par_iter().map(|rule| rule.measures).collect()),
         events: Arc::new(chosen.events),
         ..RuleTable::default()
     })

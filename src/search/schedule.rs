@@ -25,12 +25,13 @@ pub struct Explored<F> {
 impl<F> Explored<F> {
     /// The results, as one walk over the whole tree would have found them.
     pub fn in_order(mut self) -> Vec<F> {
-        self.found.sort_unstable_by(|a, b| a.0.order(&b.0));
+        self.found.sort_unstable_by(|a, b| a.0.start.cmp(&b.0.start));
         self.found.into_iter().map(|(_, found)| found).collect()
     }
 }
 
-/// Walks a task on the current pool, with one visitor a thread. After `slice`, the rest is returned as smaller tasks.
+/// Walks a task on the current pool, with one visitor a thread. After `slice`, each thread returns its rest as
+/// two neighbouring tasks, or one.
 pub fn explore<P: Projection + ?Sized, V: Visitor<P>>(
     layout: &dyn Layout<P>,
     visitor: impl Fn() -> V + Sync,
@@ -71,7 +72,9 @@ impl<P: Projection + ?Sized, V: Visitor<P>> Crew<'_, P, V> {
             let mut walker = rested.unwrap_or_else(self.hire);
             let outcome = walker.run(&task, |node| {
                 if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                    lock(&self.explored).left.extend(std::iter::from_fn(|| node.split()));
+                    lock(&self.explored)
+                        .left
+                        .extend([node.split(), node.resign()].into_iter().flatten().rev());
                 } else if self.tasks.load(Relaxed) < self.threads
                     && node.has_spare_work()
                     && let Some(task) = node.split()

@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -53,11 +54,9 @@ impl Venue<'_> {
             let mut claim = budget.claim();
             return Ok(search.explore(&*search.lay_out(&mut claim)?, Task::ALL, None, budget)?.in_order());
         };
-        let mut found = Vec::new();
-        for piece in farm(S::NAME, encode(search))? {
-            budget.check()?;
-            found.extend(decode::<Vec<_>>(&piece)?);
-        }
+        let pieces = farm(S::NAME, encode(search))?.into_par_iter();
+        let pieces = pieces.map(|piece| budget.check().and_then(|()| decode(&piece)));
+        let found = pieces.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
         Ok(Explored { found, left: Vec::new() }.in_order())
     }
 }

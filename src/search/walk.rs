@@ -14,22 +14,29 @@ pub(super) const WHOLE: f64 = (1u64 << 40) as f64;
 /// Roughly the rows handled between two reports to the budget.
 const EFFORT: u64 = 1 << 16;
 
-/// A run of neighbouring subtrees: the unit of work for threads and for machines alike.
+/// A stretch of the walk: the unit of work for threads and for machines alike.
+///
+/// The walk reaches patterns in dictionary order, and a task has those from `start` up to but not including `end`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
-    /// The pattern above the subtrees.
-    pub path: Vec<Step>,
-    /// The steps from it that lead into them.
-    pub steps: Range<Step>,
+    /// The first pattern.
+    pub start: Vec<Step>,
+    /// The first pattern of the next task, or empty if there is none.
+    pub end: Vec<Step>,
 }
 
 impl Task {
     /// The whole tree.
-    pub const ALL: Self = Self { path: Vec::new(), steps: 0..Step::MAX };
+    pub const ALL: Self = Self { start: Vec::new(), end: Vec::new() };
 
-    /// Tasks in this order reach their patterns in the order of one walk over the whole tree.
-    pub fn order(&self, other: &Self) -> std::cmp::Ordering {
-        self.path.iter().chain([&self.steps.start]).cmp(other.path.iter().chain([&other.steps.start]))
+    /// The steps from a pattern that lead to something in this task.
+    fn steps(&self, pattern: &[Step]) -> Range<Step> {
+        let first = self.start.strip_prefix(pattern).and_then(<[_]>::first).copied().unwrap_or(0);
+        match self.end.strip_prefix(pattern) {
+            Some([last]) => first..*last,
+            Some([last, ..]) => first..last + 1,
+            _ => first..Step::MAX,
+        }
     }
 }
 
@@ -63,8 +70,8 @@ pub struct Node<P: ?Sized> {
     /// The children of all frames, end to end.
     children: Vec<Child>,
     min_support: u32,
-    /// The length of the task's path.
-    borrowed: usize,
+    /// What is left of it after any splitting.
+    task: Task,
 }
 
 #[derive(Default)]
@@ -92,9 +99,9 @@ impl<P: Projection + ?Sized> Node<P> {
     }
 
     /// Whether this task reports the pattern. Otherwise the walk only passes through it, on its way to the
-    /// task's subtrees.
+    /// task's start.
     pub fn is_owned(&self) -> bool {
-        self.pattern.len() > self.borrowed
+        self.pattern.len() >= self.task.start.len() || !self.task.start.starts_with(&self.pattern)
     }
 
     /// The projection on the pattern.
@@ -132,12 +139,14 @@ impl<P: Projection + ?Sized> Node<P> {
         (&self.pattern, &self.children[self.children.len() - count..])
     }
 
-    /// Makes the children within `steps` pending, and returns the progress made if there are none at all.
-    fn expand(&mut self, steps: Option<Range<Step>>) -> f64 {
+    /// Makes the task's children pending, and returns the progress made if there are none at all.
+    fn expand(&mut self) -> f64 {
+        let steps = self.task.steps(&self.pattern);
         let children = self.children();
         let total: u64 = children.iter().map(|child| u64::from(child.support)).sum();
         let index = |step| children.partition_point(|child| child.step < step);
-        let chosen = steps.map_or(0..children.len(), |steps| index(steps.start)..index(steps.end));
+        let chosen =
+            if steps == (0..Step::MAX) { 0..children.len() } else { index(steps.start)..index(steps.end) };
         let frame = &mut self.frames[self.pattern.len()];
         frame.pending = frame.first + chosen.start..frame.first + chosen.end;
         if total == 0 {
@@ -166,15 +175,24 @@ impl<P: Projection + ?Sized> Node<P> {
     }
 
     /// Gives up the later half of the pending children nearest the root, which are the largest subtrees.
-    ///
-    /// What stays and what goes are each one stretch of the walk's order.
     pub(super) fn split(&mut self) -> Option<Task> {
         let depth = self.frames.iter().position(|frame| !frame.pending.is_empty())?;
-        let pending = &mut self.frames[depth].pending;
-        let middle = pending.start + pending.len() / 2;
-        let steps = self.children[middle].step..self.children[pending.end - 1].step + 1;
-        pending.end = middle;
-        Some(Task { path: self.pattern[..depth].to_vec(), steps })
+        let pending = &self.frames[depth].pending;
+        Some(self.cut(depth, pending.start + pending.len() / 2))
+    }
+
+    /// Gives up all that is pending.
+    pub(super) fn resign(&mut self) -> Option<Task> {
+        let depth = self.frames.iter().rposition(|frame| !frame.pending.is_empty())?;
+        Some(self.cut(depth, self.frames[depth].pending.start))
+    }
+
+    /// Ends the task at a pending child, and returns the rest.
+    fn cut(&mut self, depth: usize, child: usize) -> Task {
+        self.frames[..depth].iter_mut().for_each(|frame| frame.pending = 0..0);
+        self.frames[depth].pending.end = child;
+        let start = [&self.pattern[..depth], &[self.children[child].step]].concat();
+        Task { end: std::mem::replace(&mut self.task.end, start.clone()), start }
     }
 }
 
@@ -195,7 +213,7 @@ pub(super) struct Walker<'a, P: ?Sized, V> {
 impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
     pub fn new(projection: Box<P>, visitor: V, budget: &'a Budget) -> Self {
         let (pattern, frames, children) = Default::default();
-        let node = Node { projection, pattern, frames, children, min_support: 0, borrowed: 0 };
+        let node = Node { projection, pattern, frames, children, min_support: 0, task: Task::ALL };
         Self {
             node,
             visitor,
@@ -208,16 +226,12 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
         }
     }
 
-    /// Walks the task's subtrees. Every so often, once inside them, `share` may split off some of the work.
+    /// Walks a task. Every so often, `share` may split off some of the work.
     pub fn run(&mut self, task: &Task, mut share: impl FnMut(&mut Node<P>)) -> Result<V::Found> {
-        let allowed = |depth: usize| match task.path.get(depth) {
-            Some(&step) => Some(step..step + 1),
-            None => (depth == task.path.len()).then(|| task.steps.clone()),
-        };
-        self.node.borrowed = task.path.len();
+        self.node.task.clone_from(task);
         self.node.min_support = self.visitor.min_support();
         self.node.frames.push(Frame { projected: true, worth: WHOLE, ..Frame::default() });
-        self.node.expand(allowed(0));
+        self.node.expand();
 
         let (mut effort, mut debt) = (0, 0u64);
         while let Some(frame) = self.node.frames.last_mut() {
@@ -237,15 +251,15 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
             }
             self.node.push(child, worth);
             let depth = self.node.pattern.len();
-            self.progress +=
-                if self.visitor.enter(&mut self.node) { self.node.expand(allowed(depth)) } else { worth };
+            self.progress += if self.visitor.enter(&mut self.node) { self.node.expand() } else { worth };
 
             self.budget.check()?;
             let cost = u64::from(child.support) + 16 * depth as u64;
             effort += cost;
-            self.examined += u64::from(self.node.is_owned());
+            let is_owned = self.node.is_owned();
+            self.examined += u64::from(is_owned);
             // Whoever takes over has to walk the path again, so a task first does as much as its own path cost.
-            debt = if self.node.is_owned() { debt.saturating_sub(cost) } else { debt + cost };
+            debt = if is_owned { debt.saturating_sub(cost) } else { debt + cost };
             if effort >= EFFORT {
                 effort = 0;
                 self.report()?;
