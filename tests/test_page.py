@@ -215,7 +215,10 @@ def test_a_page_holds_no_raw_line_and_names_a_rare_template_only_in_a_finding(tm
     secret = "job-0 the password is swordfish today"
     db = rr.read(log("good.log", secret), sequence=r"job-\d+")
     rules = rr.mine(db, min_support=1)
-    report = rules.check(log("today.log", secret, "job-1 something else happened"))
+    rules.save(tmp_path / "rules.json")
+    report = rr.RuleSet.load(tmp_path / "rules.json").check(
+        log("today.log", secret, "job-1 something else happened")
+    )
     pages = [
         display.rules_page(rules),
         display.report_page(report),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from recrules.display.render import render
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from recrules.report import Finding, Report
     from recrules.ruleset import RuleSet
 
-_ROWS, _COMMONEST, _CHANGES, _FINDINGS, _STEPS = 15, 8, 8, 10, 12
+_ROWS, _COMMONEST, _CHANGES, _FINDINGS, _UNSEEN, _STEPS = 15, 8, 8, 10, 3, 12
 
 
 def database(db: Database) -> str:
@@ -65,7 +66,9 @@ def report(report: Report) -> str:
     >>> "Failed" in report(rr.RuleSet([rr.Rule("lock", "unlock")]).check([["lock"]]))
     True
     """
-    findings = report.findings[:_FINDINGS]
+    # Unseen events come after the broken rules, which must not crowd them out.
+    unseen = (finding for finding in report.findings[_FINDINGS:] if finding.unseen_event is not None)
+    findings = [*report.findings[:_FINDINGS], *islice(unseen, _UNSEEN)]
     return render(
         "report.html",
         report=report,
