@@ -2,20 +2,17 @@
 //!
 //! An item is a filler if, in every sequence and without moving the pattern's first end, it fits as an itemset
 //! of its own into one gap, or into one of the pattern's itemsets. The last itemset can still grow, so there it
-//! must sort before the last item and fit at every spot.
+//! must sort before the last item, and fit wherever the pattern can end.
 
 use std::ops::Range;
 
-use super::{Spot, firsts};
-use crate::database::span;
+use super::wide::slot;
 use crate::patterns::{JOINED, includes, item, sets};
-use crate::search::{Corpus, Filler, Step};
+use crate::search::{Filler, Step};
 
 #[derive(Default)]
 pub struct Buffers {
-    /// The pattern's itemsets.
-    parts: Vec<Range<usize>>,
-    /// For each of them, the position after the leftmost embedding of those before it.
+    /// For each of the pattern's itemsets, the position after the leftmost embedding of those before it.
     earliest: Vec<usize>,
     /// For each step, the last room in which it was seen.
     seen_in: Vec<u64>,
@@ -24,90 +21,80 @@ pub struct Buffers {
 
 impl Buffers {
     /// The first sequence, which is the shortest, proposes what it holds; the others strike out what they lack.
-    pub(super) fn find(
+    pub fn find<'a>(
         &mut self,
-        corpus: &Corpus,
+        texts: impl Iterator<Item = &'a [Step]>,
+        alphabet: usize,
         pattern: &[Step],
-        spots: &[Spot],
         gaps: Range<u32>,
         fillers: &mut Vec<Filler>,
     ) {
-        self.seen_in.resize(2 * corpus.alphabet.len(), 0);
-        self.parts.clear();
-        let ends = sets(pattern).scan(0, |end, set| Some(std::mem::replace(end, *end + set.len())..*end));
-        self.parts.extend(ends);
+        self.seen_in.resize(2 * alphabet, 0);
         fillers.clear();
-        for (index, spot) in firsts(spots).enumerate() {
-            self.visit(corpus, pattern, spot, gaps.clone(), index == 0, fillers);
+        for (index, text) in texts.enumerate() {
+            let end = self.embed(text, pattern);
+            self.visit(&text[..end], pattern, gaps.clone(), index == 0, fillers);
+            let (last, gap) = (sets(pattern).next_back().unwrap_or_default(), pattern.len() as u32 - 1);
+            fillers.retain(|filler| {
+                let fits = |set| !includes(set, last) || includes(set, &[filler.event]);
+                let is_early = item(filler.event) < item(pattern[gap as usize]);
+                filler.gap < gap || filler.event & JOINED == 0 || (is_early && sets(&text[end..]).all(fits))
+            });
             if fillers.is_empty() {
                 return;
             }
         }
-        fillers.retain(|&Filler { gap, event }| {
-            let is_at = |spot: &Spot| includes(set_up_to(&corpus.events[..spot.after as usize]), &[event]);
-            gap as usize + 1 < pattern.len() || event & JOINED == 0 || spots.iter().all(is_at)
-        });
     }
 
-    /// Goes back through one sequence along the rightmost embedding that has the pattern's first end.
-    fn visit(
-        &mut self,
-        corpus: &Corpus,
-        pattern: &[Step],
-        spot: Spot,
-        gaps: Range<u32>,
-        proposes: bool,
-        fillers: &mut Vec<Filler>,
-    ) {
-        let text = &corpus.events[span(&corpus.ends, spot.sequence as usize).start..spot.after as usize];
+    /// Finds the leftmost embedding, and returns the position after it.
+    fn embed(&mut self, text: &[Step], pattern: &[Step]) -> usize {
         let (mut ahead, mut position) = (sets(text), 0);
         self.earliest.clear();
-        self.earliest.push(0);
-        for part in &self.parts[..self.parts.len() - 1] {
-            ahead
-                .by_ref()
-                .inspect(|set| position += set.len())
-                .find(|set| includes(set, &pattern[part.clone()]));
+        for part in sets(pattern) {
             self.earliest.push(position);
+            ahead.by_ref().inspect(|set| position += set.len()).find(|set| includes(set, part));
         }
+        position
+    }
 
-        let (mut end, mut next, mut kept) = (text.len(), 0, 0);
-        for (range, &start) in self.parts.iter().zip(&self.earliest).rev() {
-            let (part, gap) = (&pattern[range.clone()], range.end as u32 - 1);
+    /// Goes back along the rightmost embedding in a text that stops at the pattern's first end.
+    fn visit(&mut self, text: &[Step], pattern: &[Step], gaps: Range<u32>, proposes: bool, fillers: &mut Vec<Filler>) {
+        let (mut end, mut next, mut kept, mut len) = (text.len(), 0, 0, pattern.len());
+        for (part, &start) in sets(pattern).rev().zip(self.earliest.iter().rev()) {
+            let gap = len as u32 - 1;
+            len -= part.len();
             if gap < gaps.start || (!proposes && next == fillers.len()) {
                 break;
             }
             self.room += 1;
             let mut see = |event: Step| {
-                let is_new = std::mem::replace(&mut self.seen_in[super::slot(event)], self.room) != self.room;
-                if proposes && is_new && gap < gaps.end && (event & JOINED == 0 || !includes(part, &[event]))
-                {
+                let is_new = std::mem::replace(&mut self.seen_in[slot(event)], self.room) != self.room;
+                if proposes && is_new && gap < gaps.end && (event & JOINED == 0 || !includes(part, &[event])) {
                     fillers.push(Filler { gap, event });
                 }
             };
             let mut is_placed = false;
             for set in sets(&text[start..end]).rev() {
                 if is_placed {
-                    set.iter().for_each(|&step| see(item(step)));
+                    for &step in set {
+                        see(item(step));
+                    }
                 } else {
                     end -= set.len();
                 }
                 if includes(set, part) {
-                    set.iter().for_each(|&step| see(step | JOINED));
+                    for &step in set {
+                        see(step | JOINED);
+                    }
                     is_placed = true;
                 }
             }
             while let Some(&filler) = fillers.get(next).filter(|filler| filler.gap == gap) {
                 fillers[kept] = filler;
-                kept += usize::from(self.seen_in[super::slot(filler.event)] == self.room);
+                kept += usize::from(self.seen_in[slot(filler.event)] == self.room);
                 next += 1;
             }
         }
         fillers.truncate(kept);
     }
-}
-
-/// The last itemset of a text.
-fn set_up_to(text: &[Step]) -> &[Step] {
-    sets(text).next_back().unwrap_or_default()
 }

@@ -1,21 +1,22 @@
-//! The layout for sequences of itemsets.
+//! The layout for sequences of itemsets. Its text is a corpus whose events are steps.
 //!
-//! The text is a corpus whose events are steps. A pattern's *spots* are the places of its last item in every
-//! itemset that can be its last. An item can join the pattern if it comes later in a spot's itemset, and follow
-//! it if it comes after the itemset of a sequence's first spot. One scan counts all children, and a second
-//! hands each its spots.
+//! Projections start [`wide`], and turn [`narrow`] below the first pattern that few items can extend.
 
 mod fillers;
+mod narrow;
+mod wide;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{JOINED, item};
+use fearless_simd::{Level, dispatch};
+
+use self::narrow::{Narrow, Table};
+use self::wide::{Spot, Tallies, Wide};
 use crate::Result;
 use crate::budget::{Budget, Claim};
 use crate::database::{Database, Event, span};
-use crate::search::simd::at_least;
-use crate::search::{Child, Corpus, Filler, Layout, Projection, Step, tag};
+use crate::search::{Child, Corpus, Filler, Layout, Projection, Step, simd, tag};
 
 /// The distinct, non-empty sequences of the items whose entry in `supports` reaches `min_support`, shortest first.
 pub fn corpus(database: &Database, supports: &[u32], min_support: u32, budget: &Budget) -> Result<Corpus> {
@@ -38,220 +39,146 @@ pub fn corpus(database: &Database, supports: &[u32], min_support: u32, budget: &
     Ok(corpus)
 }
 
-/// The text, and the frame of the empty pattern, ready for any thread to descend from.
+/// The text, and the children of the empty pattern, ready for any thread to descend from.
 pub struct Itemsets(Arc<Shared>);
 
 struct Shared {
     corpus: Corpus,
-    root: Frame,
+    root: Wide,
+    level: Level,
+    /// Whether projections may turn narrow. Tests turn it off.
+    narrows: bool,
 }
 
 impl Itemsets {
     /// Indexes a corpus, and adds the index to `claim`.
     pub fn new(corpus: &Corpus, min_support: u32, claim: &mut Claim<'_>) -> Result<Self> {
         claim.grow((4 + size_of::<Spot>()) * corpus.events.len() + 16 * corpus.len())?;
-        let start =
-            |sequence: u32| Spot { sequence, after: span(&corpus.ends, sequence as usize).start as u32 };
+        let start = |sequence: u32| Spot { sequence, after: span(&corpus.ends, sequence as usize).start as u32 };
         let spots: Vec<_> = (0..corpus.len() as u32).map(start).collect();
-        let (mut root, mut tallies) = (Frame::default(), Tallies::new(corpus));
+        let (mut root, mut tallies) = (Wide::default(), Tallies::new(corpus));
         root.count(corpus, &spots, min_support, &mut tallies);
         claim.grow(0)?;
         root.deliver(corpus, &spots, &mut tallies);
-        Ok(Self(Arc::new(Shared { corpus: corpus.clone(), root })))
+        let (level, narrows) = (simd::level(), !simd::forced("rows"));
+        Ok(Self(Arc::new(Shared { corpus: corpus.clone(), root, level, narrows })))
     }
 }
 
 impl Layout<dyn Projection> for Itemsets {
     fn project(&self) -> Box<dyn Projection> {
-        let (pattern, ranges, frames, buffers) = Default::default();
+        let (pattern, frames, table, buffers) = Default::default();
         let (shared, tallies) = (Arc::clone(&self.0), Tallies::new(&self.0.corpus));
-        Box::new(Stack { shared, pattern, ranges, frames, tallies, buffers })
+        Box::new(Stack { shared, pattern, frames, table, tallies, buffers })
     }
 }
 
-/// A place where a pattern ends.
-#[derive(Clone, Copy, Default)]
-struct Spot {
-    sequence: u32,
-    /// The position after the pattern's last item.
-    after: u32,
-}
-
-/// What a scan has seen of one step.
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    support: u32,
-    /// While counting, the number of its spots; while delivering, the place for the next.
-    spots: u32,
-    /// The last sequence that had it, counted from 1.
-    seen_in: u32,
-}
-
-/// Buffers that hold nothing between calls.
-struct Tallies {
-    /// Two for each item: as it starts an itemset, and as it joins one.
-    by_step: Vec<Tally>,
-    touched: Vec<Step>,
-}
-
-impl Tallies {
-    fn new(corpus: &Corpus) -> Self {
-        let steps = 2 * corpus.alphabet.len();
-        Self { by_step: vec![Tally::default(); steps], touched: vec![0; steps + 1] }
-    }
-}
-
-#[inline]
-fn slot(step: Step) -> usize {
-    step.rotate_left(1) as usize
-}
-
-/// The children of a pattern, and their spots. Buffers only grow, so a frame is reused.
+/// One prefix of the pattern. Buffers only grow, so a frame is reused.
 #[derive(Default)]
 struct Frame {
-    /// A child's slot is its index here.
-    children: Vec<Child>,
-    /// Where each child's spots start, and where the last end. Spot 0 takes those of infrequent steps.
-    starts: Vec<u32>,
-    spots: Vec<Spot>,
-    is_delivered: bool,
+    /// Its slot among its parent's children.
+    slot: u32,
+    state: State,
+    wide: Wide,
+    narrow: Narrow,
 }
 
-impl Frame {
-    fn count(&mut self, corpus: &Corpus, spots: &[Spot], min_support: u32, tallies: &mut Tallies) {
-        let (by_step, touched, mut count) = (&mut tallies.by_step[..], &mut tallies.touched[..], 0);
-        scan(corpus, spots, |step, spot, weight| {
-            let tally = &mut by_step[slot(step)];
-            touched[count] = step;
-            count += usize::from(tally.spots == 0);
-            tally.support += if tally.seen_in == spot.sequence + 1 { 0 } else { weight };
-            (tally.spots, tally.seen_in) = (tally.spots + 1, spot.sequence + 1);
-        });
-        self.children.clear();
-        for &step in &touched[..count] {
-            let Tally { support, spots, .. } = std::mem::take(&mut by_step[slot(step)]);
-            if support >= min_support {
-                self.children.push(Child { step, support, slot: spots });
-            }
-        }
-        self.children.sort_unstable_by_key(|child| child.step);
-        self.starts.clear();
-        self.starts.push(1);
-        for (slot, child) in (0..).zip(&mut self.children) {
-            self.starts
-                .push(self.starts[slot as usize].saturating_add(std::mem::replace(&mut child.slot, slot)));
-        }
-        self.is_delivered = false;
-    }
-
-    fn deliver(&mut self, corpus: &Corpus, spots: &[Spot], tallies: &mut Tallies) {
-        let by_step = &mut tallies.by_step[..];
-        for (child, &start) in self.children.iter().zip(&self.starts) {
-            by_step[slot(child.step)].spots = start;
-        }
-        let delivered = at_least(&mut self.spots, self.starts[self.children.len()] as usize);
-        scan(corpus, spots, |step, spot, _| {
-            let next = &mut by_step[slot(step)].spots;
-            delivered[*next as usize] = spot;
-            *next += u32::from(*next != 0);
-        });
-        self.children.iter().for_each(|child| by_step[slot(child.step)].spots = 0);
-        self.is_delivered = true;
-    }
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    /// Its spots are with its parent, and no child has been projected.
+    #[default]
+    Wide,
+    /// It holds its children's spots.
+    Delivered,
+    /// It has filled the table for its children.
+    Tabled,
+    /// It is below the frame that has.
+    Narrow,
 }
 
-/// Calls `visit` with each step that can extend a pattern, the spot that it leads to, and its weight.
-#[inline]
-fn scan(corpus: &Corpus, spots: &[Spot], mut visit: impl FnMut(Step, Spot, u32)) {
-    let mut last = None;
-    for &Spot { sequence, mut after } in spots {
-        let (end, weight) = (corpus.ends[sequence as usize], corpus.weights[sequence as usize]);
-        let ahead = &corpus.events[after as usize..end as usize];
-        let mut joining = 0;
-        while let Some(&step) = ahead.get(joining).filter(|&&step| step & JOINED != 0) {
-            (joining, after) = (joining + 1, after + 1);
-            visit(step, Spot { sequence, after }, weight);
-        }
-        if last.replace(sequence) != Some(sequence) {
-            for (&step, after) in ahead[joining..].iter().zip(after + 1..) {
-                visit(item(step), Spot { sequence, after }, weight);
-            }
-        }
-    }
-}
-
-/// The frames of a pattern's prefixes.
 struct Stack {
     shared: Arc<Shared>,
     pattern: Vec<Step>,
-    /// For each step, where its spots lie in the frame above.
-    ranges: Vec<Range<usize>>,
     /// One for each step. Those beyond are spare.
     frames: Vec<Frame>,
+    table: Table,
     tallies: Tallies,
     buffers: fillers::Buffers,
 }
 
-/// The spots of the pattern whose steps have these ranges.
-fn spots<'a>(root: &'a Frame, frames: &'a [Frame], ranges: &[Range<usize>]) -> &'a [Spot] {
-    let parent = ranges.len().checked_sub(2).map_or(root, |above| &frames[above]);
-    &parent.spots[ranges[ranges.len() - 1].clone()]
+/// The spots of the child, with this slot, of the last of these frames.
+fn spots<'a>(root: &'a Wide, above: &'a [Frame], slot: u32) -> &'a [Spot] {
+    above.last().map_or(root, |parent| &parent.wide).spots(slot)
 }
 
-/// The first spot in each sequence.
-fn firsts(spots: &[Spot]) -> impl Iterator<Item = Spot> {
-    spots.chunk_by(|a, b| a.sequence == b.sequence).map(|spots| spots[0])
+/// The sequences that contain the pattern of the last of these frames, shortest first.
+fn sequences<'a>(root: &'a Wide, frames: &'a [Frame]) -> impl Iterator<Item = u32> + Clone {
+    let (top, above) = frames.split_last().expect("the empty pattern is never asked about");
+    let narrow = (top.state == State::Narrow).then_some(&top.narrow);
+    let spots = if narrow.is_some() { &[] } else { spots(root, above, top.slot) };
+    let wide = spots.chunk_by(|a, b| a.sequence == b.sequence).map(|spots| spots[0].sequence);
+    wide.chain(narrow.into_iter().flat_map(Narrow::sequences))
 }
 
 impl Projection for Stack {
     fn children(&mut self, min_support: u32, children: &mut Vec<Child>) {
-        let Shared { corpus, root } = &*self.shared;
+        let Shared { corpus, root, level, .. } = &*self.shared;
         let Some((top, above)) = self.frames[..self.pattern.len()].split_last_mut() else {
             return children.extend(root.children.iter().filter(|child| child.support >= min_support));
         };
-        top.count(corpus, spots(root, above, &self.ranges), min_support, &mut self.tallies);
-        children.extend(&top.children);
+        if top.state == State::Narrow {
+            return dispatch!(*level, simd => top.narrow.count(simd, &self.table, min_support, children));
+        }
+        top.wide.count(corpus, spots(root, above, top.slot), min_support, &mut self.tallies);
+        children.extend(&top.wide.children);
     }
 
     fn push(&mut self, child: Child) {
-        let Shared { corpus, root } = &*self.shared;
-        let mut starts = &root.starts;
-        if let Some((top, above)) = self.frames[..self.pattern.len()].split_last_mut() {
-            if !top.is_delivered {
-                top.deliver(corpus, spots(root, above, &self.ranges), &mut self.tallies);
-            }
-            starts = &top.starts;
-        }
-        self.ranges.push(starts[child.slot as usize] as usize..starts[child.slot as usize + 1] as usize);
+        let (Shared { corpus, root, narrows, .. }, depth) = (&*self.shared, self.pattern.len());
         self.pattern.push(child.step);
-        if self.frames.len() < self.pattern.len() {
+        if self.frames.len() == depth {
             self.frames.push(Frame::default());
+        }
+        let (frames, [new, ..]) = self.frames.split_at_mut(depth) else { unreachable!() };
+        (new.slot, new.state) = (child.slot, State::Wide);
+        let Some((top, above)) = frames.split_last_mut() else { return };
+        if top.state == State::Wide {
+            let spots = spots(root, above, top.slot);
+            if *narrows && self.table.number(&top.wide.children, corpus) {
+                self.table.fill(corpus, spots, &mut top.narrow);
+                top.state = State::Tabled;
+            } else {
+                top.wide.deliver(corpus, spots, &mut self.tallies);
+                top.state = State::Delivered;
+            }
+        }
+        if top.state != State::Delivered {
+            new.narrow.project(&self.table, &top.narrow, child.step);
+            new.state = State::Narrow;
         }
     }
 
     fn pop(&mut self) {
         self.pattern.pop();
-        self.ranges.pop();
     }
 
     fn fingerprint(&mut self) -> u32 {
-        let spots = spots(&self.shared.root, &self.frames, &self.ranges);
-        firsts(spots).fold(0, |sum, spot| sum.wrapping_add(tag(spot.sequence)))
+        sequences(&self.shared.root, &self.frames[..self.pattern.len()]).map(tag).fold(0, u32::wrapping_add)
     }
 
     /// An itemset's fillers, and those just before it, count as in the gap before its last item.
     fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>) {
-        let spots = spots(&self.shared.root, &self.frames, &self.ranges);
-        self.buffers.find(&self.shared.corpus, &self.pattern, spots, gaps, fillers);
+        let Shared { corpus, root, .. } = &*self.shared;
+        let texts = sequences(root, &self.frames[..self.pattern.len()]).map(|index| corpus.sequence(index as usize));
+        self.buffers.find(texts, corpus.alphabet.len(), &self.pattern, gaps, fillers);
     }
 
     fn counts_cheaply(&self) -> bool {
-        false
+        self.frames[self.pattern.len() - 1].state == State::Narrow
     }
 
     fn bytes(&self) -> usize {
-        let frame =
-            |frame: &Frame| size_of::<Spot>() * frame.spots.capacity() + 16 * frame.children.capacity();
-        self.frames.iter().map(frame).sum::<usize>() + 16 * self.tallies.by_step.len()
+        let frames = self.frames.iter().map(|frame| frame.wide.bytes() + frame.narrow.bytes());
+        frames.sum::<usize>() + self.table.bytes() + 48 * self.shared.corpus.alphabet.len()
     }
 }
