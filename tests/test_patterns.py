@@ -35,7 +35,7 @@ def random_sequences(rng, itemsets):
     return sequences + rng.choices(sequences, k=rng.randint(0, 2))
 
 
-@pytest.mark.parametrize("engine", [*ENGINES, "itemsets,best", "itemsets,portable"])
+@pytest.mark.parametrize("engine", [*ENGINES, "itemsets,best", "itemsets,portable", "itemsets,rows"])
 def test_equals_brute_force(engine, monkeypatch):
     monkeypatch.setenv("RECRULES_ENGINE", engine)
     rng = random.Random(engine)
@@ -72,8 +72,8 @@ def test_closed_and_maximal_follow_from_all_on_long_sequences(itemset_size):
 @pytest.mark.parametrize("itemset_size", [None, 3])
 @pytest.mark.parametrize("keep", ["all", "closed", "maximal"])
 def test_threads_change_nothing(itemset_size, keep):
-    db = rr.datasets.generate(3000, mean_length=12, n_events=60, itemset_size=itemset_size, seed=1)
-    options = {"min_support": 300 if itemset_size else 20, "keep": keep}
+    db = rr.datasets.generate(1000, mean_length=12, n_events=60, itemset_size=itemset_size, seed=1)
+    options = {"min_support": 130 if itemset_size else 8, "keep": keep}
     alone = rr.mine_patterns(db, **options, n_jobs=1)
     assert len(alone) > 1000
     assert rr.mine_patterns(db, **options, n_jobs=5) == alone
@@ -122,6 +122,8 @@ def test_workloads(data):
 )
 def test_itemset_counts(data, name, min_support, counts):
     db = rr.read(data / "itemsets" / f"{name}.spmf.gz")
+    # The counts come from SPMF's PrefixSpan, which passes over an item 0.
+    db = db.drop_events(0) if 0 in db.alphabet else db
     found = [
         rr.mine_patterns(db, min_support=min_support, keep=keep) for keep in ("all", "closed", "maximal")
     ]

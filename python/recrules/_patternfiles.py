@@ -1,4 +1,4 @@
-"""Patterns as text. Each format is a way to write the names and the marks between them; Rust does the rest."""
+"""Patterns as text. A format says how to write names and the marks between them; Rust does the rest."""
 
 from __future__ import annotations
 

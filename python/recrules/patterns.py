@@ -84,7 +84,7 @@ def why_empty(db: Database, min_support: int, job: Job) -> str:
     commonest = _core.patterns.mine(db._native, _Query(1, max_length=1, top=1), job)
     for _, most in commonest.rows(commonest.alphabet(), 0, 1, False):
         return (
-            f"No patterns: min_support asks for {min_support:,} of the {len(db):,} sequences, and no event is "
-            f"in more than {most:,}; lower it."
+            f"No patterns: min_support asks for {min_support:,} of the {len(db):,} sequences, and no "
+            f"event is in more than {most:,}; lower it."
         )
     return f"No patterns: the data holds no {'events' if db else 'sequences'}."

@@ -40,7 +40,7 @@ class PatternSet(Sequence[Pattern]):
 
     _has_itemsets: bool
 
-    _data: Callable[[], Database] | None = None
+    _data: Callable[[], Database | None] | None = None
     """Gives the data that the patterns were found in. Pickles leave it behind."""
 
     parameters: Mapping[str, Any]
@@ -66,7 +66,7 @@ class PatternSet(Sequence[Pattern]):
         cls,
         table: PatternTable,
         has_itemsets: bool,
-        data: Callable[[], Database] | None,
+        data: Callable[[], Database | None] | None,
         parameters: Mapping[str, Any],
         note: str = "",
     ) -> Self:

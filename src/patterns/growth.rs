@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::tree::{Tree, renamed};
+use super::tree::{Tree, column, renamed};
 use crate::Result;
 use crate::database::{Event, Labels, check_size};
 use crate::search::Step;
@@ -92,11 +92,7 @@ impl Growth {
     pub fn join(mut pieces: Vec<Self>, alphabet: Arc<Labels>) -> Result<Grown> {
         let nodes = 1 + pieces.iter().map(Self::len).sum::<usize>();
         check_size(nodes)?;
-        let [mut parents, mut steps, mut supports, mut fingerprints] = [(); 4].map(|()| {
-            let mut column = Vec::with_capacity(nodes);
-            column.push(0);
-            column
-        });
+        let [mut parents, mut steps, mut supports, mut fingerprints] = [(); 4].map(|()| column(nodes));
         // For each piece, the node at which its part of the level above starts.
         let mut starts = vec![0; pieces.len()];
         for depth in 0..pieces.iter().map(|piece| piece.levels.len()).max().unwrap_or(0) {

@@ -10,6 +10,7 @@ mod probe;
 mod search;
 mod table;
 mod tree;
+pub mod upkeep;
 
 use std::sync::Arc;
 

@@ -44,6 +44,12 @@ impl<'a> Probe<'a> {
         Self { budget, claim, level, planes: 0, starts, loaded, columns, pending, ends, allowed }
     }
 
+    /// At most the words that loading these sequences, of so many different items, fills.
+    pub fn cost<'s>(sequences: impl Iterator<Item = &'s [Step]> + Clone, items: usize) -> u64 {
+        let longest = sequences.clone().map(<[_]>::len).max().unwrap_or(0);
+        (sequences.map(<[_]>::len).sum::<usize>().min(items) * longest.div_ceil(PLANE)) as u64
+    }
+
     /// Takes up to [`LANES`] sequences, best of about one length.
     pub fn load<'s>(&mut self, sequences: impl Iterator<Item = &'s [Step]> + Clone) -> Result<()> {
         self.loaded.drain(..).for_each(|item| self.starts[item as usize] = 0);

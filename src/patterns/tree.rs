@@ -1,10 +1,12 @@
 //! Many patterns in eight bytes each.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::{JOINED, item};
-use crate::database::{Event, Labels};
+use crate::Result;
+use crate::database::{Event, Labels, check_size};
 use crate::search::Step;
 
 /// Stands for a node that a tree lacks.
@@ -109,10 +111,16 @@ impl Tree {
         })
     }
 
+    /// The children of a node.
+    #[inline]
+    pub fn children(&self, node: u32) -> Range<u32> {
+        self.firsts()[node as usize]..self.firsts()[node as usize + 1]
+    }
+
     /// The child of a node that a step leads to.
     #[inline]
     pub fn child(&self, node: u32, step: Step) -> Option<u32> {
-        let [start, end] = [0, 1].map(|next| self.firsts()[node as usize + next]);
+        let Range { start, end } = self.children(node);
         self.steps[start as usize..end as usize].binary_search(&step).ok().map(|index| start + index as u32)
     }
 
@@ -135,6 +143,69 @@ impl Tree {
         names.iter().map(find).collect()
     }
 
+    /// What the nodes are sorted by, after renumbering the parents and the items. Past the end it is the highest.
+    #[inline]
+    fn key(&self, node: usize, parents: &[u32], items: &[Event]) -> u64 {
+        let Some(&step) = self.steps.get(node) else { return u64::MAX };
+        let parent = parents.get(self.parents[node] as usize).copied().unwrap_or(ABSENT);
+        u64::from(parent) << 32 | u64::from(renamed(step, items))
+    }
+
+    /// For each node, the same pattern's node in another tree, or [`ABSENT`].
+    pub(super) fn places_in(&self, other: &Self) -> Vec<u32> {
+        let (items, mut places, mut place) =
+            (other.items_of(&self.alphabet), Vec::with_capacity(self.size()), 1);
+        let theirs = |place: usize| {
+            other
+                .steps
+                .get(place)
+                .map_or(u64::MAX, |&step| u64::from(other.parents[place]) << 32 | u64::from(step))
+        };
+        places.push(0);
+        for node in 1..self.size() {
+            let key = self.key(node, &places, &items);
+            let is_possible = key as u32 != ABSENT && (key >> 32) as u32 != ABSENT;
+            while is_possible && theirs(place) < key {
+                place += 1;
+            }
+            places.push(if is_possible && theirs(place) == key { place as u32 } else { ABSENT });
+        }
+        places
+    }
+
+    /// The patterns of two trees, and for each its count in either.
+    pub(super) fn union(
+        &self,
+        counts: &[u32],
+        other: &Self,
+        other_counts: &[u32],
+    ) -> Result<(Self, Vec<u32>)> {
+        let size = self.size() + other.size();
+        check_size(size)?;
+        let names: BTreeSet<_> = self.alphabet.iter().chain(other.alphabet.iter()).collect();
+        let blank = Self::new(Arc::new(names.into_iter().collect()), vec![0], vec![0]);
+        let items = [self, other].map(|tree| blank.items_of(&tree.alphabet));
+        // `ours` and `theirs` have the new number of each node that has been taken.
+        let [mut parents, mut steps, mut merged, mut ours, mut theirs] = [(); 5].map(|()| column(size));
+        loop {
+            let (a, b) =
+                (self.key(ours.len(), &ours, &items[0]), other.key(theirs.len(), &theirs, &items[1]));
+            let (key, node) = (a.min(b), parents.len() as u32);
+            if key == u64::MAX {
+                return Ok((Self::new(blank.alphabet, parents, steps), merged));
+            }
+            parents.push((key >> 32) as u32);
+            steps.push(key as u32);
+            merged.push(if a == key { counts[ours.len()] } else { other_counts[theirs.len()] });
+            if a == key {
+                ours.push(node);
+            }
+            if b == key {
+                theirs.push(node);
+            }
+        }
+    }
+
     /// The tree of the marked nodes and their prefixes, with no other names; and each old node's new number.
     pub(super) fn pruned(&self, mut marked: Vec<bool>) -> (Self, Vec<u32>) {
         let mut used = vec![false; self.alphabet.len()];
@@ -152,6 +223,13 @@ impl Tree {
         let alphabet = self.alphabet.iter().zip(&used).filter_map(|(name, used)| used.then_some(name));
         (Self::new(Arc::new(alphabet.collect()), parents.collect(), steps.collect()), nodes)
     }
+}
+
+/// A column with the root's entry, and room for so many.
+pub fn column(size: usize) -> Vec<u32> {
+    let mut column = Vec::with_capacity(size);
+    column.push(0);
+    column
 }
 
 /// A step with another number for its item.

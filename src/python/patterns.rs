@@ -1,6 +1,7 @@
 //! Mining patterns.
 
 mod table;
+mod upkeep;
 
 use pyo3::prelude::*;
 
@@ -56,6 +57,9 @@ fn push_set(mut items: Vec<u32>, steps: &mut Vec<Step>) {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyPatternTable>()?;
     module.add_class::<table::Style>()?;
+    module.add_class::<upkeep::PyEdit>()?;
+    module.add_class::<upkeep::PyLedger>()?;
+    module.add_class::<upkeep::PyStore>()?;
     module.add_function(wrap_pyfunction!(holders, module)?)?;
     module.add_function(wrap_pyfunction!(mine, module)?)
 }

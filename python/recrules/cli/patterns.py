@@ -11,6 +11,7 @@ With --state the data and the patterns are saved, for `recrules update` to keep 
 import argparse
 
 from recrules.cli import inputs, options, output
+from recrules.errors import InputError
 from recrules.patterns import KEEPS, mine_patterns
 from recrules.patternset import SUFFIXES
 
@@ -25,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep", choices=KEEPS, default="all", help="(default: all)")
     add("--max-length", type=int, metavar="N", help="the most items in a pattern")
     add("--top", type=int, metavar="K", help="only the first K patterns; needs no --min-support")
+    parser.add_argument(
+        "--state", metavar="STATE", help="also save what `recrules update` needs in this file"
+    )
     inputs.add_arguments(parser)
     options.add_limits(parser)
     options.add_scheduler(parser)
@@ -32,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Mine and write the patterns."""
+    if arguments.state is not None:
+        return _maintain(arguments)
     db = inputs.load(arguments)
     with options.cluster(arguments) as client:
         patterns = mine_patterns(
@@ -44,4 +50,18 @@ def run(arguments: argparse.Namespace) -> int:
             **options.limits(arguments),
         )
     output.write(patterns, arguments, "pattern")
+    return 0
+
+
+def _maintain(arguments: argparse.Namespace) -> int:
+    from recrules.maintainer import Maintainer
+
+    if arguments.keep != "all" or {arguments.max_length, arguments.top, arguments.scheduler} != {None}:
+        raise InputError(
+            "a state keeps all patterns, on one machine; drop --keep, --max-length, --top and --scheduler"
+        )
+    min_support = "10%" if arguments.min_support is None else arguments.min_support
+    kept = Maintainer(inputs.load(arguments), min_support=min_support, **options.limits(arguments))
+    kept.save(arguments.state)
+    output.write(kept.patterns, arguments, "pattern")
     return 0

@@ -58,7 +58,14 @@ impl Buffers {
     }
 
     /// Goes back along the rightmost embedding in a text that stops at the pattern's first end.
-    fn visit(&mut self, text: &[Step], pattern: &[Step], gaps: Range<u32>, proposes: bool, fillers: &mut Vec<Filler>) {
+    fn visit(
+        &mut self,
+        text: &[Step],
+        pattern: &[Step],
+        gaps: Range<u32>,
+        proposes: bool,
+        fillers: &mut Vec<Filler>,
+    ) {
         let (mut end, mut next, mut kept, mut len) = (text.len(), 0, 0, pattern.len());
         for (part, &start) in sets(pattern).rev().zip(self.earliest.iter().rev()) {
             let gap = len as u32 - 1;
@@ -69,7 +76,8 @@ impl Buffers {
             self.room += 1;
             let mut see = |event: Step| {
                 let is_new = std::mem::replace(&mut self.seen_in[slot(event)], self.room) != self.room;
-                if proposes && is_new && gap < gaps.end && (event & JOINED == 0 || !includes(part, &[event])) {
+                if proposes && is_new && gap < gaps.end && (event & JOINED == 0 || !includes(part, &[event]))
+                {
                     fillers.push(Filler { gap, event });
                 }
             };

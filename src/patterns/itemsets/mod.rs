@@ -54,7 +54,8 @@ impl Itemsets {
     /// Indexes a corpus, and adds the index to `claim`.
     pub fn new(corpus: &Corpus, min_support: u32, claim: &mut Claim<'_>) -> Result<Self> {
         claim.grow((4 + size_of::<Spot>()) * corpus.events.len() + 16 * corpus.len())?;
-        let start = |sequence: u32| Spot { sequence, after: span(&corpus.ends, sequence as usize).start as u32 };
+        let start =
+            |sequence: u32| Spot { sequence, after: span(&corpus.ends, sequence as usize).start as u32 };
         let spots: Vec<_> = (0..corpus.len() as u32).map(start).collect();
         let (mut root, mut tallies) = (Wide::default(), Tallies::new(corpus));
         root.count(corpus, &spots, min_support, &mut tallies);
@@ -169,7 +170,8 @@ impl Projection for Stack {
     /// An itemset's fillers, and those just before it, count as in the gap before its last item.
     fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>) {
         let Shared { corpus, root, .. } = &*self.shared;
-        let texts = sequences(root, &self.frames[..self.pattern.len()]).map(|index| corpus.sequence(index as usize));
+        let texts =
+            sequences(root, &self.frames[..self.pattern.len()]).map(|index| corpus.sequence(index as usize));
         self.buffers.find(texts, corpus.alphabet.len(), &self.pattern, gaps, fillers);
     }
 

@@ -56,7 +56,9 @@ impl Table {
         self.items.extend(children.iter().take(2 * MAX_ITEMS + 1).map(|child| item(child.step)));
         self.items.sort_unstable();
         self.items.dedup();
-        (0..MAX_ITEMS as u8).zip(&self.items).for_each(|(number, &item)| self.numbers[item as usize] = number);
+        (0..MAX_ITEMS as u8)
+            .zip(&self.items)
+            .for_each(|(number, &item)| self.numbers[item as usize] = number);
         self.items.len() <= MAX_ITEMS
     }
 

@@ -126,4 +126,3 @@ fn scan(corpus: &Corpus, spots: &[Spot], mut visit: impl FnMut(Step, Spot, u32))
         }
     }
 }
-
