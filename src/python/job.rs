@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
 use crate::budget::Budget;
-use crate::search::Venue;
+use crate::search::{Venue, simd};
 use crate::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -36,6 +36,7 @@ impl Job {
         report: Py<PyAny>,
         farm: Option<Py<PyAny>>,
     ) -> Self {
+        simd::configure();
         let timeout = timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         Self { threads, budget: Budget::new(timeout, max_memory), report, farm }
     }

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 pub use candidates::{Candidate, Candidates};
 pub use query::{Limits, Plan, Query};
+pub(crate) use redundancy::is_subsequence;
 pub use table::{Form, Kind, Measures, Obedience, RuleTable};
 
 use crate::Result;

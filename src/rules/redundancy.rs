@@ -51,7 +51,7 @@ fn covered(wholes: &[&[Step]], budget: &Budget) -> Result<Vec<bool>> {
             let mut longer = kept.iter().rev();
             repeated
                 || budget.check().is_err()
-                || longer.any(|(big, other)| big.holds(&census) && contains(other, whole))
+                || longer.any(|(big, other)| big.holds(&census) && is_subsequence(whole, other))
         };
         let start = covered.len();
         if level.len() * kept.len() < 1 << 16 {
@@ -84,8 +84,11 @@ impl Census {
     }
 }
 
-/// Whether `short` is a subsequence of `long`.
-fn contains(long: &[Step], short: &[Step]) -> bool {
+/// Whether `long` contains `short`, with any gaps.
+pub fn is_subsequence(short: &[Step], long: &[Step]) -> bool {
+    if short.len() > long.len() {
+        return false;
+    }
     let mut skipped = 0;
     for (index, &event) in short.iter().enumerate() {
         while long[index + skipped] != event {

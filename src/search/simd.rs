@@ -1,5 +1,7 @@
 //! Choosing an instruction set at run time.
 
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
 pub use fearless_simd::prelude::*;
 use fearless_simd::{Level, u32x16};
 
@@ -34,14 +36,38 @@ pub fn forced(word: &str) -> bool {
     std::env::var("RECRULES_ENGINE").is_ok_and(|words| words.split(',').any(|given| given == word))
 }
 
-/// The best instruction set of this processor.
-pub fn level() -> Level {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = Level::new().as_avx2().filter(|_| forced("avx2")) {
-        return Level::Avx2(avx2);
-    }
-    if forced("portable") { Level::baseline() } else { Level::new() }
+/// How many instruction sets below the best `RECRULES_ENGINE` asked to go, when it was last read.
+static HANDICAP: AtomicU8 = AtomicU8::new(0);
+
+/// Takes the instruction set from `RECRULES_ENGINE`, which is too slow to read in every kernel.
+pub fn configure() {
+    HANDICAP.store(if forced("portable") { 2 } else { forced("avx2").into() }, Relaxed);
 }
+
+/// The best instruction set of this processor.
+#[inline]
+pub fn level() -> Level {
+    match HANDICAP.load(Relaxed) {
+        0 => Level::new(),
+        #[cfg(target_arch = "x86_64")]
+        1 => Level::new().as_avx2().map_or(Level::baseline(), Level::Avx2),
+        _ => Level::baseline(),
+    }
+}
+
+/// Defines plain functions that are compiled for every instruction set, and choose one at each call.
+macro_rules! kernels {
+    ($($(#[$doc:meta])* $vis:vis fn $name:ident($($arg:ident: $type:ty),* $(,)?) $(-> $out:ty)? $body:block)*) => {$(
+        $(#[$doc])*
+        $vis fn $name($($arg: $type),*) $(-> $out)? {
+            #[allow(clippy::inline_always)]
+            #[inline(always)]
+            fn kernel($($arg: $type),*) $(-> $out)? $body
+            fearless_simd::dispatch!($crate::search::simd::level(), _simd => kernel($($arg),*))
+        }
+    )*};
+}
+pub(crate) use kernels;
 
 /// Compiles `$body` for the instruction set of the token `$simd`. What it calls must be inlined into it.
 macro_rules! vectorized {

@@ -7,7 +7,7 @@
 use std::array::from_fn;
 use std::ops::{Deref, DerefMut};
 
-use multiversion::multiversion;
+use crate::search::simd::kernels;
 
 /// The lanes of a stream.
 pub const LANES: usize = 8;
@@ -48,18 +48,6 @@ impl DerefMut for Stream {
     fn deref_mut(&mut self) -> &mut [Row] {
         self.words[self.skip..].as_chunks_mut().0
     }
-}
-
-/// Compiles each function for several kinds of processor, one of which is chosen at run time.
-macro_rules! kernels {
-    ($($kernel:item)*) => {$(
-        #[multiversion(targets(
-            "x86_64+avx512f+avx512bw+avx512vl+avx512vpopcntdq+gfni",
-            "x86_64+avx512f+avx512bw+avx512vl",
-            "x86_64+avx2+popcnt",
-        ))]
-        $kernel
-    )*};
 }
 
 kernels! {

@@ -2,7 +2,7 @@
 //!
 //! All rows of a word weigh the same power of two, so a size is a sum of shifted popcounts.
 
-use multiversion::multiversion;
+use crate::search::simd::{kernels, ones};
 
 /// One vector register's worth of rows.
 pub type Block = [u64; 8];
@@ -58,39 +58,35 @@ impl Probe {
     pub fn each_outside(&self, other: &Bits, mut visit: impl FnMut(usize)) {
         let (own, other) = (self.bits.0.as_flattened(), other.0.as_flattened());
         for word in self.occupied.iter().flat_map(|&block| 8 * block as usize..8 * block as usize + 8) {
-            let mut rows = own[word] & !other[word];
-            while rows != 0 {
-                visit(64 * word + rows.trailing_zeros() as usize);
-                rows &= rows - 1;
+            ones(own[word] & !other[word]).for_each(|bit| visit(64 * word + bit as usize));
+        }
+    }
+}
+
+kernels! {
+    fn weight(bits: &[Block], shifts: &[Block]) -> u64 {
+        let words = bits.as_flattened().iter().zip(shifts.as_flattened());
+        words.map(|(word, shift)| u64::from(word.count_ones()) << shift).sum()
+    }
+
+    /// Most candidate rules are wrong in many sequences, and leave after one block.
+    fn weight_outside(
+        own: &[Block],
+        other: &[Block],
+        shifts: &[Block],
+        blocks: &[u32],
+        limit: u32,
+    ) -> Option<u32> {
+        let mut total = 0;
+        for &block in blocks {
+            let (own, other, shifts) = (&own[block as usize], &other[block as usize], &shifts[block as usize]);
+            total += (0..8).map(|at| u64::from((own[at] & !other[at]).count_ones()) << shifts[at]).sum::<u64>();
+            if total > u64::from(limit) {
+                return None;
             }
         }
+        Some(total as u32)
     }
-}
-
-#[multiversion(targets("x86_64+avx512f+avx512vpopcntdq", "x86_64+avx2+popcnt", "x86_64+popcnt"))]
-fn weight(bits: &[Block], shifts: &[Block]) -> u64 {
-    let words = bits.as_flattened().iter().zip(shifts.as_flattened());
-    words.map(|(word, shift)| u64::from(word.count_ones()) << shift).sum()
-}
-
-/// Most candidate rules are wrong in many sequences, and leave after one block.
-#[multiversion(targets("x86_64+avx512f+avx512vpopcntdq", "x86_64+avx2+popcnt", "x86_64+popcnt"))]
-fn weight_outside(
-    own: &[Block],
-    other: &[Block],
-    shifts: &[Block],
-    blocks: &[u32],
-    limit: u32,
-) -> Option<u32> {
-    let mut total = 0;
-    for &block in blocks {
-        let (own, other, shifts) = (&own[block as usize], &other[block as usize], &shifts[block as usize]);
-        total += (0..8).map(|at| u64::from((own[at] & !other[at]).count_ones()) << shifts[at]).sum::<u64>();
-        if total > u64::from(limit) {
-            return None;
-        }
-    }
-    Some(total as u32)
 }
 
 #[cfg(test)]

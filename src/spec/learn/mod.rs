@@ -25,7 +25,7 @@ use self::search::Search;
 use super::check::measure;
 use crate::budget::Budget;
 use crate::database::{Database, Event};
-use crate::rules::{Form, Kind, Obedience, RuleTable};
+use crate::rules::{Form, Kind, Obedience, RuleTable, is_subsequence};
 use crate::{Result, Share};
 
 /// A setting is quiet if its false alarms are at most one sequence in this many, or at most two.
@@ -104,11 +104,6 @@ impl Candidate {
     fn reliability(&self) -> Share {
         Share::new(self.obedience.obeying, self.obedience.triggering)
     }
-}
-
-fn is_subsequence(part: &[Event], whole: &[Event]) -> bool {
-    let mut rest = whole.iter();
-    part.iter().all(|event| rest.any(|other| other == event))
 }
 
 /// Learns a specification from sequences that are taken to be good.
