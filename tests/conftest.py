@@ -16,6 +16,15 @@ def data():
     return Path(folder)
 
 
+@pytest.fixture(scope="module")
+def client():
+    """A Dask cluster of two processes on loopback."""
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        yield client
+
+
 def rows(rules):
     """Rules as the brute force gives them."""
     return [(r.premise, r.consequent, r.support, r.instance_support, r.satisfied, r.triggered) for r in rules]

@@ -13,15 +13,6 @@ from conftest import rows
 
 import recrules as rr
 
-distributed = pytest.importorskip("distributed")
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
-        yield client
-
 
 def noise(sequences, length, alphabet="abcdefgh"):
     rng = random.Random(0)

@@ -7,15 +7,15 @@
 (3, frozenset({1}))
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
 from recrules import _arguments, _core, _digests
-from recrules._arguments import Threshold
+from recrules._arguments import Label, Threshold
 from recrules._files import StrPath
-from recrules._job import running
+from recrules._job import Job, running
 from recrules.database import Database, Sequences
 from recrules.report import Report
 from recrules.ruleset import RuleSet
@@ -28,11 +28,13 @@ class Partition:
 
     _native: _core.check.Partition
     _recipe: Mapping[str, Any]
+    _private: frozenset[Label]
 
     @classmethod
     def _of(cls, checked: Checked) -> Self:
         with running("checking", n_jobs=1) as job:
-            return cls(checked.outcome.partition(job), {"format": checked.db._recipe.get("format")})
+            native = checked.outcome.partition(job)
+        return cls(native, {"format": checked.db._recipe.get("format")}, checked.db._private)
 
 
 def check(rules: RuleSet, *, data: Sequences | StrPath, partial: bool = False, **limits: Any) -> Partition:
@@ -50,14 +52,18 @@ def merge(
 ) -> Report:
     """The report that `rules.check` gives for all parts together, in this order."""
     share = None if max_violating is None else _arguments.share(max_violating, "max_violating")
-    listed = list(partitions)
-    parts = [partition._native for partition in listed]
     with running("merging", **limits) as job:
-        db = Database._wrap(_core.check.Partition.excerpts(parts, job))
-        db._recipe = listed[0]._recipe if listed else {}
-        named, unseen = rules._named(db), _digests.unseen(db.alphabet, rules._known)
-        outcome = _core.check.Outcome.merged(named._table, db._native, unseen, parts, job)
-        return Report(Checked(rules, named, db, outcome), share, job)
+        return Report(merged(rules, list(partitions), job), share, job)
+
+
+def merged(rules: RuleSet, partitions: Sequence[Partition], job: Job) -> Checked:
+    """The outcome behind the report of `merge`."""
+    parts = [partition._native for partition in partitions]
+    db = Database._wrap(_core.check.Partition.excerpts(parts, job))
+    db._recipe = partitions[0]._recipe if partitions else {}
+    db._private = db._private.union(*(partition._private for partition in partitions))
+    named, unseen = rules._named(db), _digests.unseen(db.alphabet, rules._known)
+    return Checked(rules, named, db, _core.check.Outcome.merged(named._table, db._native, unseen, parts, job))
 
 
 def _restore(rules: RuleSet, partition: Partition, max_violating: Fraction | None) -> Report:

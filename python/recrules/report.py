@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from recrules import _sheets
 from recrules._arguments import Label
 from recrules._core.rules import RuleTable
 from recrules._files import StrPath, replacing
-from recrules._job import Job
+from recrules._job import Job, running
 from recrules._text import clipped, counted, percent, shown
 from recrules.errors import InputError
 from recrules.rule import Rule
 from recrules.ruleset import RuleSet
 from recrules.violations import Checked, Occurrence, Trigger, Violations, occurrence, sheet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 SUFFIXES = (".json", ".xml", ".csv", ".tsv", ".parquet", ".html")
 
@@ -125,7 +128,7 @@ class Finding:
         verdict = "so this is significantly more" if self.is_news else "so this is no news"
         return f"{now}; in training, in {tried - held:,} of {counted(tried, noun)}, {verdict}."
 
-    def plot(self) -> Any:
+    def plot(self) -> Axes:
         """Draw the sequence of the first violation, with Matplotlib."""
         return self.first.plot()
 
@@ -273,6 +276,13 @@ class Report:
         """`violations` as a Polars frame."""
         return self.violations.to_polars()
 
+    def _masked(self) -> Report:
+        """The report as a file may hold it."""
+        if not self._checked.secrets:
+            return self
+        with running("masking") as job:
+            return Report(self._checked.masked(job), self.max_violating, job)
+
     def _sheet(self) -> _sheets.Sheet:
         return sheet([self.violations, self.unseen, self.undecided])
 
@@ -280,28 +290,29 @@ class Report:
         """Write a file, whole or not at all. Its suffix picks the format.
 
         `.json` has everything, `.xml` is JUnit and `.html` a page to explore. `.csv`, `.tsv` and `.parquet`
-        have a row for each violation, unseen event and undecided trigger. Only with `raw_lines` do JSON and
-        JUnit quote the input's own lines.
+        have a row for each violation, unseen event and undecided trigger. A log template that is rare enough
+        to hold a secret is hidden, unless it is an unseen event. With `raw_lines`, JSON and JUnit name them
+        all and quote the input's own lines.
 
         >>> rr.RuleSet([rr.Rule("a", "b")]).check([["a"]]).save("junit.xml")
         """
         kind = _sheets.suffix(path, SUFFIXES)
+        report = self if raw_lines else self._masked()
         if kind in (".json", ".xml"):
             from recrules import _reportfile
 
             with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-                (_reportfile.write_json if kind == ".json" else _reportfile.write_junit)(
-                    self, file, raw_lines
-                )
+                write = _reportfile.write_json if kind == ".json" else _reportfile.write_junit
+                write(report, file, raw_lines)
         elif raw_lines:
             raise InputError("raw lines go only into a report that ends in .json or .xml")
         elif kind == ".html":
-            from recrules import display  # type: ignore[attr-defined, unused-ignore]
+            from recrules import display
 
             with replacing(path) as draft:
-                draft.write_text(display.report_page(self), encoding="utf-8")
+                draft.write_text(display.report_page(report), encoding="utf-8")
         else:
-            self._sheet().save(path)
+            report._sheet().save(path)
 
     def __bool__(self) -> bool:
         """`ok`, so that `assert spec.check(data)` cannot pass by mistake."""
@@ -312,8 +323,8 @@ class Report:
 
         return _restore, (self.rules, Partition._of(self._checked), self.max_violating)
 
-    def _repr_html_(self) -> Any:
-        from recrules import display  # type: ignore[attr-defined, unused-ignore]
+    def _repr_html_(self) -> str:
+        from recrules import display
 
         return display.report(self)
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 KINDS = ("eventually", "before", "paired", "paired-before")
 MEASURES = ("support", "instance_support", "satisfied", "triggered")
 OBEDIENCE = ("obeying", "triggering")
+SHARES = ("confidence", "reliability", "density")
 
 Row: TypeAlias = tuple[
     str, tuple[Label, ...], tuple[Label, ...], tuple[int, ...] | None, tuple[int, ...] | None

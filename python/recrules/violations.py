@@ -10,15 +10,17 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
-from recrules import _digests, _sheets, _text
+from recrules import _digests, _ruleforms, _sheets, _text
 from recrules._arguments import Label
-from recrules._core.check import Outcome, Places
+from recrules._core.check import Outcome, Partition, Places
 from recrules._job import Job, running
 from recrules.database import Database
 from recrules.rule import Rule
 from recrules.ruleset import RuleSet
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from recrules import _frames
 
 _LISTED_AT_ONCE = 1 << 20
@@ -41,6 +43,30 @@ class Checked(NamedTuple):
         """Check `db`."""
         named, unseen = rules._named(db), _digests.unseen(db.alphabet, rules._known)
         return cls(rules, named, db, Outcome(named._table, db._native, unseen, partial, job))
+
+    @property
+    def secrets(self) -> frozenset[Label]:
+        """What a file must not name: the rare events, unless they are unseen or the rule file has them."""
+        rare = self.named._private | self.db._private
+        public = {*self.rules._alphabet, *(self.rules._known or ())} - self.rules._private if rare else ()
+        return rare.difference(public, self.outcome.unseen())
+
+    def masked(self, job: Job) -> Self:
+        """The same outcome with digests in place of `secrets`."""
+        secrets, unseen = self.secrets, set(self.outcome.unseen())
+
+        def hidden(events: Iterable[Label]) -> tuple[Label, ...]:
+            return tuple(_digests.digest(event) if event in secrets else event for event in events)
+
+        parts = [self.outcome.partition(job)]
+        excerpt = Partition.excerpts(parts, job)
+        db = Database._wrap(excerpt.map_events(job, hidden(excerpt.alphabet())))
+        db._recipe = self.db._recipe
+        named = self.named._with(self.named._table.renamed(hidden(self.named._alphabet)))
+        codes = [code for code, event in enumerate(db.alphabet) if event in unseen]
+        outcome = Outcome.merged(named._table, db._native, codes, parts, job)
+        named._private = frozenset()
+        return self._replace(named=named, db=db, outcome=outcome)
 
 
 class Step(NamedTuple):
@@ -102,9 +128,9 @@ class Occurrence:
         steps = ((at, *self._outcome.step(self._sequence, at)) for at in sorted(shown))
         return [Step(at, event, marks.get(at), file, line) for at, event, file, line in steps]
 
-    def plot(self) -> Any:
+    def plot(self) -> Axes:
         """Draw the sequence with its marks, with Matplotlib."""
-        from recrules import plots  # type: ignore[attr-defined, unused-ignore]
+        from recrules import plots
 
         return plots.trace(self)
 
@@ -249,7 +275,7 @@ class Violations(Sequence[Any]):
         found, columns = self._list(list(self._sizes)).columns(), dict[str, "_frames.Column"]()
         if self._status != "unseen":
             rules, indices = self._checked.named, found["rule"].astype(int)
-            own = rules._frame_columns(lift=False)
+            own = _ruleforms.columns(rules, lift=False)
             columns = {"rule": indices} | {
                 name: Taken(own[name], indices) for name in ("premise", "consequent", "kind")
             }

@@ -195,6 +195,10 @@ impl PyPartition {
         job.run(py, |budget| Partition::excerpts(&parts, budget)).map(PyDatabase)
     }
 
+    fn relabelled(&self, py: Python<'_>, name: &str, prefix: &str) -> PyResult<Self> {
+        Ok(Self(py.detach(|| self.0.relabelled(name, prefix))?))
+    }
+
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Reduced<'py>> {
         reduce(this, &this.get().0)
     }

@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from recrules import Error, __version__
 
@@ -40,21 +40,40 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit code."""
     words = sys.argv[1:] if argv is None else list(argv)
-    parser = _parser(words[0] if words else None)
-    arguments = parser.parse_args(words or ["--help"])
     try:
+        arguments = _parser(words[0] if words else None).parse_args(words or ["--help"])
         code: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        # Python flushes stdout once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon(sys.stdout)
         return 141
     except KeyboardInterrupt:
         return 130
+    except SystemExit:
+        raise
     except (Error, OSError) as error:
-        print(f"recrules: {error}", file=sys.stderr)
-        return 2
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("the machine ran out of memory; free some, or use less data")
+    except BaseException as error:  # even a panic in Rust: Python would exit with 1, a failed check's code
+        if sys.flags.dev_mode:
+            sys.excepthook(type(error), error, error.__traceback__)
+        return _fail(f"internal error: {error!r:.500}; please report it (PYTHONDEVMODE=1 shows where)")
     return code
+
+
+def abandon(stream: TextIO) -> None:
+    """Discard what is still to be written, so that Python's last flush cannot change the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _fail(message: str) -> int:
+    for stream, text in ((sys.stdout, ""), (sys.stderr, f"recrules: {message}\n")):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            abandon(stream)
+    return 2
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -12,12 +12,16 @@ examples:
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TextIO
 
 from recrules import _arguments
 from recrules._explain import Narrator
-from recrules.cli import inputs, options, output
+from recrules.cli import abandon, inputs, options, output
 from recrules.errors import InputError
+from recrules.readers.recipe import OPTIONS, STEPS
 from recrules.report import SUFFIXES, Report
 from recrules.ruleset import RuleSet
 
@@ -45,22 +49,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--raw-lines", action="store_true", help="quote the input's own lines, which may hold secrets"
     )
     options.add_limits(parser)
+    options.add_scheduler(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Check, report, and return the exit code."""
     if arguments.explain < 0:
         raise InputError(f"--explain takes a number of findings, not {arguments.explain}")
-    if arguments.max_violating is not None:
-        _arguments.share(arguments.max_violating, "--max-violating")
+    limit = arguments.max_violating
+    share = None if limit is None else _arguments.share(limit, "--max-violating")
     if arguments.output and Path(arguments.output).resolve() == Path(arguments.rules).resolve():
         raise InputError(f"the report would replace the rules in {arguments.rules}; give -o another name")
     rules = RuleSet.load(arguments.rules)
-    db = inputs.load(arguments, like=rules._recipe)
     limits = options.limits(arguments)
-    report = rules.check(db, max_violating=arguments.max_violating, partial=arguments.partial, **limits)
+    with options.cluster(arguments) as client:
+        if client is None:
+            db = inputs.load(arguments, like=rules._recipe)
+            report = rules.check(db, max_violating=share, partial=arguments.partial, **limits)
+        else:
+            from recrules import _spread
+
+            how = {"partial": arguments.partial, "limits": limits, "options": _reading(arguments)}
+            report = _spread.check(rules, arguments.inputs, client=client, share=share, **how)
     write_report(report, arguments)
     return 0 if report.ok else 1
+
+
+def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options for `read` that the command line gives."""
+    given = {name: getattr(arguments, name) for name in ("format", *OPTIONS, *STEPS)}
+    given["time"] = False if arguments.no_time else arguments.time
+    given["rename_events"] = arguments.rename_events and dict(arguments.rename_events)
+    return given
 
 
 def write_report(report: Report, arguments: argparse.Namespace) -> None:
@@ -68,10 +88,24 @@ def write_report(report: Report, arguments: argparse.Namespace) -> None:
     is_for_a_person = not arguments.output and sys.stdout.isatty()
     stream = sys.stdout if is_for_a_person else sys.stderr
     style = {"width": output.width(), "colour": output.has_colour(stream)}
-    narrator = Narrator.of(report, arguments.explain, arguments.raw_lines, **style)
+    # A build's log is kept and shared as a file is.
+    masked = report if arguments.raw_lines or is_for_a_person else report._masked()
+    told = report if stream.isatty() else masked
+    narrator = Narrator.of(told, arguments.explain, arguments.raw_lines, **style)
     if arguments.output:
         quotes = arguments.raw_lines and Path(arguments.output).suffix.lower() in (".json", ".xml")
-        report.save(arguments.output, raw_lines=quotes)
+        masked.save(arguments.output, raw_lines=quotes)
     elif not is_for_a_person:
-        output.pipe(report._sheet())
-    output.show(narrator.report(report, arguments.explain), stream)
+        with _even_if_unread(sys.stdout):
+            output.pipe(masked._sheet())
+    with _even_if_unread(stream):
+        output.show(narrator.report(told, arguments.explain), stream)
+
+
+@contextmanager
+def _even_if_unread(stream: TextIO) -> Iterator[None]:
+    """Go on to the verdict if the reader of `stream` leaves early, as `head` does."""
+    try:
+        yield
+    except BrokenPipeError:
+        abandon(stream)

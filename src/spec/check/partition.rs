@@ -44,6 +44,29 @@ impl Partition {
         })
     }
 
+    /// The same outcome of one file, which is now called `name` and whose ids start with `prefix`.
+    pub fn relabelled(&self, name: &str, prefix: &str) -> Result<Self> {
+        let prefixed = |ids: &Labels| {
+            let mut new = Labels::default();
+            for id in ids.iter() {
+                new.push(Label { text: &format!("{prefix}{}", id.text), ..id });
+            }
+            new
+        };
+        let mut parts = self.excerpt.parts().clone();
+        parts.ids = prefixed(&parts.ids);
+        for file in parts.sources.iter_mut().flat_map(|sources| &mut sources.files) {
+            file.0 = name.into();
+        }
+        Ok(Self {
+            excerpt: Database::new(parts)?,
+            cut: self.cut.clone(),
+            triggers: self.triggers.clone(),
+            checked: self.checked,
+            ids: self.ids.as_ref().map(prefixed),
+        })
+    }
+
     /// The excerpts of all parts, in order. Automatic ids are numbered on from part to part.
     pub fn excerpts(parts: &[&Self], budget: &Budget) -> Result<Database> {
         Self::require_distinct_ids(parts, budget)?;
@@ -96,7 +119,8 @@ impl Partition {
             budget.check()?;
             if !seen.insert(id.text) {
                 return Err(Error::Input(format!(
-                    "the sequence {:?} is in more than one partition; keep the files that share ids together",
+                    "the sequence {:?} is in more than one partition; put its events in one file, \
+                     or check on one machine",
                     id.text
                 )));
             }
