@@ -53,7 +53,7 @@ def dearest(name: str, db: rr.Database, min_support: int) -> float:
     """The highest cost, over mining afresh, of taking out and putting back ever more of the data."""
     afresh, expected = best_of(partial(rr.mine_patterns, db, min_support=min_support, n_jobs=1), 2)
     kept, updates = rr.Maintainer(db, min_support=min_support, n_jobs=1), []
-    for stride in (100, 3):
+    for stride in (100, 10, 3):
         part = db.select(db.ids[::stride])
         updates += [timed(partial(kept.delete, part.ids)), timed(partial(kept.add, part))]
     assert kept.patterns == expected

@@ -39,7 +39,8 @@ def workloads() -> Iterator[tuple[str, rr.Database, Keep, int, int | None]]:
     """A name, the data, what to keep, the threshold, and the number of patterns if it is known."""
     if (folder := data_folder()) is None:
         db = rr.datasets.generate(20_000, mean_length=20, n_events=500, seed=1)
-        yield from [("generated", db, "all", 40, None), ("generated", db, "closed", 40, None)]
+        yield "generated", db, "all", 40, None
+        yield "generated", db, "closed", 40, None
         return
     with (folder.parent / "workloads.tsv").open() as table:
         for row in csv.DictReader(table, delimiter="\t"):

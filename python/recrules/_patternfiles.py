@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from recrules import _sheets
 from recrules._core.patterns import PatternTable, Style
@@ -14,6 +14,17 @@ if TYPE_CHECKING:
     from recrules.patternset import PatternSet
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class _Marks(NamedTuple):
+    """What stands between the names in a line. Without `before_length` the length is left out."""
+
+    opening: str
+    between_items: str
+    between_sets: str
+    before_support: str
+    before_length: str | None
+    closing: str
 
 
 def sheet(patterns: PatternSet, *, change: str | None = None) -> _sheets.Sheet:
@@ -53,8 +64,7 @@ def spmf(patterns: PatternSet) -> Iterator[bytes]:
             is_plain = name.isprintable() and name == name.strip() and name[:1] not in '"'
             yield f"@ITEM={number}={name if is_plain else json.dumps(name)}\n".encode()
         names = [str(number + 1) for number in range(len(names))]
-    marks = {"between_items": " ", "between_sets": " -1 ", "before_support": " -1 #SUP: "}
-    yield from _lines(table, Style(names, opening="", **marks, before_length=None, closing="\n"))
+    yield from _lines(table, Style(names, _Marks("", " ", " -1 ", " -1 #SUP: ", None, "\n")))
 
 
 def _is_number(text: str) -> bool:
@@ -72,15 +82,10 @@ def _array(
 ) -> Style:
     """A style in which the events are a JSON array, or an array of arrays."""
     left, right = ("[", "]") if patterns._has_itemsets else ("", "")
-    return Style(
-        list(names),
-        opening=f"{opening}[{left}",
-        between_items=",",
-        between_sets=f"{right},{left}",
-        before_support=f"{right}]{before_support}",
-        before_length=before_length,
-        closing=closing,
+    marks = _Marks(
+        f"{opening}[{left}", ",", f"{right},{left}", f"{right}]{before_support}", before_length, closing
     )
+    return Style(list(names), marks)
 
 
 def _lines(table: PatternTable, style: Style) -> Iterator[bytes]:

@@ -41,7 +41,8 @@ class Pattern:
     def __init__(self, events: Label | Iterable[Label | Iterable[Label]], *, support: int = 0) -> None:
         if isinstance(events, Set | dict):
             raise InputError(f"a pattern is in time order, so it must be a list, not {events!r:.80}")
-        elements = list(events) if _is_collection(events) else [events]  # type: ignore[arg-type]
+        given: Any = events
+        elements = list(given) if _is_collection(given) else [given]
         sets = [set(_arguments.labels(element, "a pattern")) for element in elements]
         if not (sets and all(sets)):
             raise InputError("a pattern needs at least one event, and so does each of its itemsets")

@@ -182,12 +182,8 @@ class PatternSet(Sequence[Pattern]):
         table = self._table.within(False, low, high).within(True, least, most)
         for name, events in (("has", has), ("exclude", exclude)):
             for event in _arguments.labels(events, name):
-                # A maintainer's patterns name only the events that are nearly frequent.
-                if (
-                    event not in self._numbers
-                    and self.parameters.get("call") == "mine_patterns"
-                    and self._data
-                ):
+                db = None if event in self._numbers else self._database
+                if db is not None and event not in db.alphabet:
                     raise InputError(f"{name} names {event!r}, which is not among the events of the data")
                 table = table.having(self._numbers.get(event), name == "has")
         kept = self._with(table)

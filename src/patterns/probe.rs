@@ -86,7 +86,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Every child is written to the stack, and only then is it decided whether it stays, which saves a branch.
-    #[allow(clippy::inline_always)]
+    #[allow(clippy::inline_always, clippy::needless_bitwise_bool)]
     #[inline(always)]
     fn descend<S: Simd>(
         &mut self,

@@ -9,17 +9,7 @@ from .job import Job
 
 @final
 class Style:
-    def __new__(
-        cls,
-        names: Sequence[str],
-        *,
-        opening: str,
-        between_items: str,
-        between_sets: str,
-        before_support: str,
-        before_length: str | None,
-        closing: str,
-    ) -> Style: ...
+    def __new__(cls, names: Sequence[str], marks: object) -> Style: ...
 
 @final
 class PatternTable:

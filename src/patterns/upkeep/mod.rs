@@ -116,7 +116,7 @@ impl Store {
         let answer = self.frequent();
         if min_support >= self.floor
             && self.strain <= answer / 12 + FEW_FINDS
-            && edit.len() <= ledger.len() / 2 + LANES
+            && edit.len() <= ledger.len() / 8 + LANES
             && let Some(store) = self.repaired(ledger, edit, min_support, answer, budget)?
         {
             return Ok(store);
@@ -134,7 +134,7 @@ impl Store {
         budget: &Budget,
     ) -> Result<Option<Self>> {
         // Mining spends some tens of the probe's words on each pattern and event. This is a fraction of that.
-        let allowance = Allowance(AtomicU64::new((24 * answer + 16 * ledger.events() + (1 << 16)) as u64));
+        let allowance = Allowance(AtomicU64::new((10 * answer + 16 * ledger.events() + (1 << 16)) as u64));
         let mut store = Self { min_support, ..self.clone() };
         let [removed, added] = ledger.difference(edit, budget)?;
         for (database, sign) in [(removed, u32::MAX), (added, 1)] {

@@ -52,29 +52,29 @@ impl PyPatternTable {
         nested: bool,
     ) -> PyResult<Vec<(Bound<'py, PyTuple>, u32)>> {
         let name = |&step: &Step| names.get_borrowed_item(item(step) as usize).expect("a name for each item");
-        let named = |steps: &[Step]| PyTuple::new(names.py(), steps.iter().map(name));
+        let tuple = |steps: &[Step]| PyTuple::new(names.py(), steps.iter().map(name));
         let mut rows = Vec::new();
         self.each(start, stop, |steps, support| {
-            let nest = || PyTuple::new(names.py(), sets(steps).map(named).collect::<PyResult<Vec<_>>>()?);
-            rows.push(if nested { nest() } else { named(steps) }.map(|events| (events, support)));
+            let nest = || PyTuple::new(names.py(), sets(steps).map(tuple).collect::<PyResult<Vec<_>>>()?);
+            rows.push(if nested { nest() } else { tuple(steps) }.map(|events| (events, support)));
         });
         rows.into_iter().collect()
     }
 
     /// The patterns from `start` to `stop` as text.
     fn text<'py>(&self, py: Python<'py>, start: usize, stop: usize, style: &Style) -> Bound<'py, PyBytes> {
-        let (mut text, mut digits) = (String::new(), itoa::Buffer::new());
+        let (mut text, mut digits, marks) = (String::new(), itoa::Buffer::new(), &style.marks);
         self.each(start, stop, |steps, support| {
             for (index, &step) in steps.iter().enumerate() {
-                let between = if step & JOINED == 0 { &style.between_sets } else { &style.between_items };
-                text.push_str(if index == 0 { &style.opening } else { between });
+                let between = if step & JOINED == 0 { &marks.between_sets } else { &marks.between_items };
+                text.push_str(if index == 0 { &marks.opening } else { between });
                 text.push_str(&style.names[item(step) as usize]);
             }
-            text.extend([&style.before_support, digits.format(support)]);
-            if let Some(before_length) = &style.before_length {
+            text.extend([&marks.before_support, digits.format(support)]);
+            if let Some(before_length) = &marks.before_length {
                 text.extend([before_length, digits.format(steps.len())]);
             }
-            text.push_str(&style.closing);
+            text.push_str(&marks.closing);
         });
         PyBytes::new(py, text.as_bytes())
     }
@@ -180,11 +180,9 @@ impl PyPatternTable {
     }
 }
 
-/// How to write a pattern as a line of text.
-#[pyclass(frozen, module = "recrules._core.patterns")]
-pub struct Style {
-    /// Each item as it is to be written.
-    names: Vec<String>,
+/// `recrules._patternfiles._Marks`: what stands between the names in a line of text.
+#[derive(FromPyObject)]
+struct Marks {
     opening: String,
     between_items: String,
     between_sets: String,
@@ -194,19 +192,18 @@ pub struct Style {
     closing: String,
 }
 
+/// How to write a pattern as a line of text.
+#[pyclass(frozen, module = "recrules._core.patterns")]
+pub struct Style {
+    /// Each item as it is to be written.
+    names: Vec<String>,
+    marks: Marks,
+}
+
 #[pymethods]
 impl Style {
     #[new]
-    #[pyo3(signature = (names, *, opening, between_items, between_sets, before_support, before_length, closing))]
-    fn new(
-        names: Vec<String>,
-        opening: String,
-        between_items: String,
-        between_sets: String,
-        before_support: String,
-        before_length: Option<String>,
-        closing: String,
-    ) -> Self {
-        Self { names, opening, between_items, between_sets, before_support, before_length, closing }
+    fn new(names: Vec<String>, marks: Marks) -> Self {
+        Self { names, marks }
     }
 }
