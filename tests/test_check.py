@@ -270,6 +270,18 @@ def test_partitions_of_files_keep_lines_and_cuts(tmp_path):
     )
 
 
+def test_every_part_of_a_report_pickles():
+    report = rr.learn([["a", "b"]] * 20).check([["a", "b"]] * 5000 + [["x", *"a" * 500]])
+    assert len(pickle.dumps(list(report.violations))) < 100_000  # they share their sequence
+    assert len(pickle.dumps(report)) < 100_000
+    for part in (report.violations, report.unseen, report.findings[0].violations):
+        for sent in (part, list(part)):
+            received = pickle.loads(pickle.dumps(sent))
+            assert received == part
+            assert received[-1].window(None) == part[-1].window(None)
+    assert [*map(str, pickle.loads(pickle.dumps(report.findings)))] == [*map(str, report.findings)]
+
+
 def test_a_partition_leaves_its_data_behind():
     part = partitions.check(LOCK, data=[["lock", "unlock"]] * 50_000 + [["lock"]])
     assert len(pickle.dumps(part)) < 1000

@@ -57,6 +57,16 @@ def test_a_mistake_gets_one_line(line, capsys):
     assert "internal error" not in err
 
 
+@pytest.mark.parametrize("command", ["learn", "mine", "patterns", "check rules.json"])
+@pytest.mark.parametrize("source", ["in/data.csv", "in", "in/*.csv"])
+def test_an_input_is_never_replaced(command, source, capsys):
+    Path("in").mkdir()
+    Path("in/data.csv").write_text("case,event\nk,lock\n")
+    assert run(f"{command} {source} -o in/../in/data.csv") == 2
+    assert "would be replaced" in capsys.readouterr().err
+    assert Path("in/data.csv").read_text() == "case,event\nk,lock\n"
+
+
 @pytest.mark.parametrize("error", [RuntimeError, MemoryError, BaseException])
 def test_a_crash_is_not_a_failed_check(error, monkeypatch, capsys):
     def crash(*_, **__):

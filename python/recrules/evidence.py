@@ -8,7 +8,7 @@ from recrules._text import counted
 from recrules.database import Database
 from recrules.rule import Rule
 from recrules.ruleset import RuleSet
-from recrules.violations import Checked, Violations
+from recrules.violations import Checked, Violation, Violations
 
 
 class Evidence:
@@ -56,7 +56,7 @@ class Evidence:
         return self._ids(0, (-1,))
 
     @cached_property
-    def violations(self) -> Violations:
+    def violations(self) -> Violations[Violation]:
         """Each trigger that is not satisfied."""
         with running("checking") as job:
             checked = Checked.of(RuleSet([self.rule]), self.database, False, job)

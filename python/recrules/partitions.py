@@ -9,7 +9,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any, Self
 
 from recrules import _arguments, _core, _digests
@@ -66,5 +65,6 @@ def merged(rules: RuleSet, partitions: Sequence[Partition], job: Job) -> Checked
     return Checked(rules, named, db, _core.check.Outcome.merged(named._table, db._native, unseen, parts, job))
 
 
-def _restore(rules: RuleSet, partition: Partition, max_violating: Fraction | None) -> Report:
-    return merge(rules, partitions=[partition], max_violating=max_violating)
+def _restore(rules: RuleSet, partition: Partition) -> Checked:
+    with running("merging") as job:
+        return merged(rules, [partition], job)

@@ -15,7 +15,7 @@ from recrules._text import clipped, counted, percent, shown
 from recrules.errors import InputError
 from recrules.rule import Rule
 from recrules.ruleset import RuleSet
-from recrules.violations import Checked, Occurrence, Trigger, Violations, occurrence, sheet
+from recrules.violations import Checked, Occurrence, Trigger, Violation, Violations, occurrence, sheet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,7 +84,7 @@ class Finding:
         return self._counts[3]
 
     @cached_property
-    def violations(self) -> Violations:
+    def violations(self) -> Violations[Occurrence]:
         """Every violation of the rule, or occurrence of the event."""
         status = "violated" if self.unseen_event is None else "unseen"
         return Violations(self._checked, status, [(self.index, self._counts[2])])
@@ -215,19 +215,19 @@ class Report:
         return frozenset(self._checked.outcome.unseen())
 
     @cached_property
-    def violations(self) -> Violations:
+    def violations(self) -> Violations[Violation]:
         """Each trigger that is not satisfied, in the order of `findings`."""
         sizes = self._checked.outcome.sizes("violated")
         indices = (finding.index for finding in self.findings if finding.unseen_event is None)
         return Violations(self._checked, "violated", ((index, sizes[index]) for index in indices))
 
     @cached_property
-    def unseen(self) -> Violations:
+    def unseen(self) -> Violations[Occurrence]:
         """Each occurrence of an unseen event."""
         return Violations(self._checked, "unseen", enumerate(self._checked.outcome.sizes("unseen")))
 
     @cached_property
-    def undecided(self) -> Violations:
+    def undecided(self) -> Violations[Violation]:
         """With `partial`, the triggers that would be violations if their sequences were known to be whole."""
         return Violations(self._checked, "undecided", enumerate(self._checked.outcome.sizes("undecided")))
 
@@ -317,11 +317,6 @@ class Report:
     def __bool__(self) -> bool:
         """`ok`, so that `assert spec.check(data)` cannot pass by mistake."""
         return self.ok
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from recrules.partitions import Partition, _restore
-
-        return _restore, (self.rules, Partition._of(self._checked), self.max_violating)
 
     def _repr_html_(self) -> str:
         from recrules import display

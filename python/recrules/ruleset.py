@@ -314,7 +314,10 @@ class RuleSet(RuleList):
         """
         from recrules import _rulefile
 
-        return _rulefile.load(cls(), path)
+        try:
+            return _rulefile.load(cls(), path)
+        except (FileNotFoundError, IsADirectoryError):
+            raise InputError(f"there is no rule file {str(path)!r}; check the path") from None
 
     def export(self, dialect: str) -> Export:
         """The rules in the language of another tool, with `.text`, `.left_out` and `.names`.

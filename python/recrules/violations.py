@@ -5,16 +5,18 @@ from __future__ import annotations
 import operator
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, overload
+from weakref import WeakValueDictionary
 
 from recrules import _digests, _ruleforms, _sheets, _text
 from recrules._arguments import Label
 from recrules._core.check import Outcome, Partition, Places
 from recrules._job import Job, running
 from recrules.database import Database
+from recrules.errors import InputError
 from recrules.rule import Rule
 from recrules.ruleset import RuleSet
 
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from recrules import _frames
 
 _LISTED_AT_ONCE = 1 << 20
+
+Item = TypeVar("Item", bound="Occurrence")
 
 
 class Checked(NamedTuple):
@@ -41,6 +45,8 @@ class Checked(NamedTuple):
     @classmethod
     def of(cls, rules: RuleSet, db: Database, partial: bool, job: Job) -> Self:
         """Check `db`."""
+        if not isinstance(partial, bool):
+            raise InputError(f"partial must be True or False, not {partial!r}")
         named, unseen = rules._named(db), _digests.unseen(db.alphabet, rules._known)
         return cls(rules, named, db, Outcome(named._table, db._native, unseen, partial, job))
 
@@ -68,6 +74,11 @@ class Checked(NamedTuple):
         named._private = frozenset()
         return self._replace(named=named, db=db, outcome=outcome)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from recrules.partitions import Partition, _restore
+
+        return _restore, (self.rules, Partition._of(self))
+
 
 class Step(NamedTuple):
     """One event of a sequence, as evidence."""
@@ -80,6 +91,25 @@ class Step(NamedTuple):
 
     file: str | None
     line: int | None
+
+
+class _Trace:
+    """One sequence of an outcome, which stands in for it in a pickle."""
+
+    def __init__(self, outcome: Outcome | _Trace, sequence: int) -> None:
+        self._steps: list[tuple[Label, str | None, int | None]] = [
+            outcome.step(sequence, at) for at in range(outcome.length(sequence))
+        ]
+
+    def length(self, _: int) -> int:
+        return len(self._steps)
+
+    def step(self, _: int, position: int) -> tuple[Label, str | None, int | None]:
+        return self._steps[position]
+
+
+# A trace lives as long as the pickling that uses it, so all violations in one sequence share it.
+_traces: WeakValueDictionary[tuple[Outcome | _Trace, int], _Trace] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +133,7 @@ class Occurrence:
     """With `line`, where the event was read, if that is known."""
 
     line: int | None
-    _outcome: Outcome = field(repr=False, compare=False)
+    _outcome: Outcome | _Trace = field(repr=False, compare=False)
     _sequence: int = field(repr=False, compare=False)
 
     @property
@@ -133,6 +163,12 @@ class Occurrence:
         from recrules import plots
 
         return plots.trace(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        key = self._outcome, self._sequence
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values["_outcome"] = _traces[key] = _traces.get(key) or _Trace(*key)
+        return type(self), tuple(values.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,7 +226,7 @@ def occurrence(row: tuple[Any, ...], outcome: Outcome, rule: Rule | None) -> Any
     return Violation(*where, rule, matched, reached, missing)
 
 
-class Violations(Sequence[Any]):
+class Violations(Sequence[Item]):
     """A list of `Violation`s, or of the `Occurrence`s of unseen events, which are found as they are read.
 
     They come finding by finding, and within one in the order of the data. The length costs nothing.
@@ -243,13 +279,13 @@ class Violations(Sequence[Any]):
     def __len__(self) -> int:
         return self._starts[-1]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Item]:
         return self._objects(self._rows())
 
     @overload
-    def __getitem__(self, index: int) -> Any: ...
+    def __getitem__(self, index: int) -> Item: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Any]: ...
+    def __getitem__(self, index: slice) -> list[Item]: ...
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return [self[at] for at in range(len(self))[index]]
@@ -259,6 +295,9 @@ class Violations(Sequence[Any]):
             self._last if self._last and self._last[0] == start else (start, self._list(chosen))
         )
         return next(self._objects(last[1].rows(at - start, at - start + 1)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_last": None}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list | tuple | Violations):
@@ -302,7 +341,7 @@ class Violations(Sequence[Any]):
         return _frames.to_polars(self._frame_columns())
 
 
-def sheet(lists: Sequence[Violations]) -> _sheets.Sheet:
+def sheet(lists: Sequence[Violations[Any]]) -> _sheets.Sheet:
     """The rows of several lists from one check."""
     side = _sheets.list_type(lists[0]._checked.named._alphabet)
     columns = {"status": "VARCHAR", "rule": "BIGINT", "premise": side, "consequent": side, "kind": "VARCHAR"}

@@ -7,11 +7,12 @@ options, and `run(arguments)` returns its exit code. Only the one that runs is i
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import NoReturn, TextIO
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
 
-from recrules import Error, __version__
+from recrules import Error, InputError, __version__
 
 _COMMANDS = {
     "demo": "learn from the bundled traces, then find the faults in a second batch",
@@ -40,8 +41,16 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit code."""
     words = sys.argv[1:] if argv is None else list(argv)
+    if not words or words[0] == "help":
+        words = [*words[1:2], "--help"]
+    for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
+        if getattr(sys, name) is None:  # as after `>&-`
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     try:
-        arguments = _parser(words[0] if words else None).parse_args(words or ["--help"])
+        arguments, unknown = _parser(words[0]).parse_known_args(words)
+        if unknown:
+            arguments.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+        _spare_inputs(vars(arguments))
         code: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -51,8 +60,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except SystemExit:
         raise
-    except (Error, OSError) as error:
+    except Error as error:
         return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename!r}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         return _fail("the machine ran out of memory; free some, or use less data")
     except BaseException as error:  # even a panic in Rust: Python would exit with 1, a failed check's code
@@ -60,6 +71,21 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.excepthook(type(error), error, error.__traceback__)
         return _fail(f"internal error: {error!r:.500}; please report it (PYTHONDEVMODE=1 shows where)")
     return code
+
+
+def _spare_inputs(arguments: Mapping[str, Any]) -> None:
+    """Refuse an `-o` that would replace something that the command reads."""
+    output = arguments.get("output")
+    if not output or not Path(output).is_file():
+        return
+    import glob
+
+    places = [Path(output).resolve(), *Path(output).resolve().parents]
+    given = (arguments.get(name) or [] for name in ("inputs", "rules", "state", "add"))
+    for name in (name for each in given for name in ([each] if isinstance(each, str) else each)):
+        matches = [name] if Path(name).exists() else glob.glob(name, recursive=True)  # noqa: PTH207
+        if any(Path(match).resolve() in places for match in matches):
+            raise InputError(f"{output} is among the inputs and would be replaced; give -o another name")
 
 
 def abandon(stream: TextIO) -> None:
@@ -76,7 +102,7 @@ def _fail(message: str) -> int:
     return 2
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+def _parser(chosen: str) -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = _Parser(
         prog="recrules",
@@ -92,5 +118,13 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module = import_module(f"recrules.cli.{name}")
             command.description, _, command.epilog = (module.__doc__ or "").partition("\n\n")
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, parser=command)
+            # The usual line lists every option, and buries what must be given.
+            needed = [
+                " ".join([*action.option_strings[-1:], str(action.metavar or action.dest.upper())])
+                + "..." * (action.nargs == "+")
+                for action in command._actions
+                if action.required
+            ]
+            command.usage = " ".join(["%(prog)s", *needed, "[options]"])
     return parser

@@ -58,8 +58,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--explain takes a number of findings, not {arguments.explain}")
     limit = arguments.max_violating
     share = None if limit is None else _arguments.share(limit, "--max-violating")
-    if arguments.output and Path(arguments.output).resolve() == Path(arguments.rules).resolve():
-        raise InputError(f"the report would replace the rules in {arguments.rules}; give -o another name")
     rules = RuleSet.load(arguments.rules)
     limits = options.limits(arguments)
     with options.cluster(arguments) as client:
