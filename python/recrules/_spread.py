@@ -9,6 +9,7 @@ import os
 import pickle
 from collections.abc import Mapping
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from recrules.report import Report
 from recrules.ruleset import RuleSet
 from recrules.violations import Checked
 
+_CALLS_A_THREAD = 4  # keeps it busy, and leaves little to cancel
 _IDS_BELONG_TO_A_FILE = ("strace", "chrome")
 
 
@@ -65,9 +67,11 @@ def check(
         work = functools.partial(_work, _Plan(rules, reading, partial, len(found.paths), each))
         results: dict[str, _Result] = {}
         names, size = list(dict.fromkeys(found.paths)), 0
+        waiting, threads = iter(names), sum(client.nthreads().values()) or 1
         with _cluster.calls(client) as pending:
-            pending.update(client.map(work, names, [*map(os.path.abspath, names)], pure=False))
-            while pending:
+            while len(results) < len(names):
+                if more := list(islice(waiting, _CALLS_A_THREAD * threads - len(pending))):
+                    pending.update(client.map(work, more, [*map(os.path.abspath, more)], pure=False))
                 for result in _cluster.finished(pending):
                     results[result.name], size = result, size + len(result.partition)
                 job.checkpoint(len(results) / len(names), 0, size)
