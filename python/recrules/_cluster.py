@@ -87,9 +87,9 @@ def farm(client: Client, job: Job, name: str, data: bytes) -> list[bytes]:
 
 
 @contextmanager
-def calls(client: Client) -> Iterator[set[Future]]:
+def calls(client: Client) -> Iterator[set[Future[Any]]]:
     """A set for the calls under way. Those that are still in it when the block ends are cancelled."""
-    pending: set[Future] = set()
+    pending: set[Future[Any]] = set()
     try:
         yield pending
     finally:
@@ -97,7 +97,7 @@ def calls(client: Client) -> Iterator[set[Future]]:
             client.cancel(list(pending))
 
 
-def finished(pending: set[Future]) -> list[Any]:
+def finished(pending: set[Future[Any]]) -> list[Any]:
     """Wait a moment, then remove the calls that have finished and return their results."""
     try:
         wait(list(pending), timeout=_POLL, return_when="FIRST_COMPLETED")

@@ -134,7 +134,8 @@ def _numbers(events: Label | Iterable[Label], name: str, db: Database) -> tuple[
 
 def _settings(query: _Query, db: Database) -> dict[str, Any]:
     """The query as arguments of `mine` again."""
-    settings = query._asdict() | {"min_confidence": Fraction(*query.min_confidence)}
+    settings = query._asdict()
+    settings["min_confidence"] = Fraction(*query.min_confidence)
     for name in ("premise_has", "consequent_has", "exclude"):
         settings[name] = [db.alphabet[number] for number in settings[name]]
     settings["keep"] = "all" if settings.pop("keep_all") else "non-redundant"

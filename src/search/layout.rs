@@ -1,6 +1,6 @@
 //! Choosing a layout from the shape of the data.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Level, dispatch};
 
 use super::columns::{self, Columns};
 use super::rows::{Rows, with_symbol};
@@ -17,7 +17,7 @@ pub fn lay_out(
 ) -> Result<Box<dyn Layout<dyn Occurrences>>> {
     let possible = corpus.alphabet.len() <= columns::MAX_EVENTS;
     let level = simd::level();
-    if possible && !forced("rows") && (forced("columns") || suits_columns(corpus)) {
+    if possible && !forced("rows") && (forced("columns") || suits_columns(corpus, min_support, level)) {
         claim.grow(columns::bytes(corpus))?;
         return Ok(dispatch!(level, simd => Box::new(Columns::new(simd, corpus)) as _));
     }
@@ -26,8 +26,16 @@ pub fn lay_out(
     }))
 }
 
-/// A step costs columns a pass over whole sequences, for every candidate event; it costs rows a constant
-/// for each sequence. So columns need enough sequences to fill their lanes, and short ones.
-fn suits_columns(corpus: &Corpus) -> bool {
-    corpus.len() >= LANES && columns::slots(corpus) * LANES <= 8 * corpus.len()
+/// A step costs columns a pass over whole sequences for every candidate event, and rows a constant for each
+/// sequence. So columns need short sequences, and enough distinct ones in a barely frequent pattern, as most
+/// are, to fill a vector. On x86-64 they also need AVX2.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn suits_columns(corpus: &Corpus, min_support: u32, level: Level) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if level.as_avx2().is_none() {
+        return false;
+    }
+    let weight: u64 = corpus.weights.iter().copied().map(u64::from).sum();
+    let fills_lanes = u64::from(min_support) * corpus.len() as u64 >= LANES as u64 * weight;
+    fills_lanes && columns::slots(corpus) * LANES <= 8 * corpus.len()
 }

@@ -4,9 +4,6 @@
 //! [`Projection`]s, which answer questions about one pattern at a time. [`explore`] walks the tree of
 //! patterns on all threads, and a [`Visitor`] decides what to keep and where to stop.
 
-// Vector code is compiled for an instruction set only if it is inlined into the dispatching call.
-#![allow(clippy::inline_always)]
-
 mod columns;
 mod corpus;
 mod layout;

@@ -47,7 +47,7 @@ pub fn explore<P: Projection + ?Sized, V: Visitor<P>>(
         deadline: slice.map(|slice| Instant::now() + slice),
         explored: Mutex::new(Explored { found: Vec::new(), left: Vec::new() }),
     };
-    budget.begin(WHOLE as u64);
+    budget.begin(WHOLE);
     rayon::scope(|scope| crew.start(scope, task));
     // A walker fails only because the budget has stopped.
     budget.check()?;

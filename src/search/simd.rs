@@ -23,6 +23,18 @@ impl Block {
         u32x16::load_array_ref(simd, &self.0)
     }
 
+    /// Writes the lanes that `kept` names to the start of `out`, which must have room for all. Zeros follow them.
+    #[inline(always)]
+    pub fn compress<S: Simd>(&self, simd: S, kept: u32, out: &mut [u32]) {
+        // Vectors of the processor's own width, because joining the halves of a wider one is slow.
+        let (width, out) = (S::u32s::LEN, &mut out[..LANES]);
+        for first in (0..LANES).step_by(width) {
+            let lanes = S::u32s::from_slice(simd, &self.0[first..first + width]);
+            let packed = lanes.compress(S::mask32s::from_bitmask(simd, u64::from(kept >> first)));
+            packed.store_slice(&mut out[(kept & ((1 << first) - 1)).count_ones() as usize..][..width]);
+        }
+    }
+
     /// Out of registers.
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, vector: u32x16<S>) {
@@ -60,7 +72,6 @@ macro_rules! kernels {
     ($($(#[$doc:meta])* $vis:vis fn $name:ident($($arg:ident: $type:ty),* $(,)?) $(-> $out:ty)? $body:block)*) => {$(
         $(#[$doc])*
         $vis fn $name($($arg: $type),*) $(-> $out)? {
-            #[allow(clippy::inline_always)]
             #[inline(always)]
             fn kernel($($arg: $type),*) $(-> $out)? $body
             fearless_simd::dispatch!($crate::search::simd::level(), _simd => kernel($($arg),*))

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::budget::{Budget, Claim};
 
 /// The units of progress in a whole tree.
-pub(super) const WHOLE: f64 = (1u64 << 40) as f64;
+pub(super) const WHOLE: u64 = 1 << 40;
 
 /// Roughly the rows handled between two reports to the budget.
 const EFFORT: u64 = 1 << 16;
@@ -230,7 +230,7 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
     pub fn run(&mut self, task: &Task, mut share: impl FnMut(&mut Node<P>)) -> Result<V::Found> {
         self.node.task.clone_from(task);
         self.node.min_support = self.visitor.min_support();
-        self.node.frames.push(Frame { projected: true, worth: WHOLE, ..Frame::default() });
+        self.node.frames.push(Frame { projected: true, worth: WHOLE as f64, ..Frame::default() });
         self.node.expand();
 
         let (mut effort, mut debt) = (0, 0u64);
@@ -274,6 +274,7 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
         Ok(self.visitor.take())
     }
 
+    #[allow(clippy::cast_sign_loss)]
     fn report(&mut self) -> Result<()> {
         let (found, bytes) = self.visitor.size();
         self.budget.advance(std::mem::take(&mut self.progress) as u64);

@@ -84,11 +84,11 @@ impl Visitor<dyn Occurrences> for Growth<'_> {
             instances: node.projection().instances(),
             frequent: node.children().iter().map(|child| child.step).collect(),
         };
-        let grows = self.side.can_grow(node.pattern())
+        let expand = self.side.can_grow(node.pattern())
             && self.side.missing(node.pattern()).all(|event| grown.frequent.contains(&event));
         self.bytes += grown.bytes();
         self.found.push(grown);
-        grows
+        expand
     }
 
     fn leave(&mut self, _: &mut Node<dyn Occurrences>) {}

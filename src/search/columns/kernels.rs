@@ -22,6 +22,17 @@ fn above_lowest<S: Simd>(bits: u32x16<S>, join: u32, carry: &mut u32x16<S>) -> u
     (bits ^ negated) | earlier
 }
 
+/// The mirror of [`above_lowest`].
+#[inline(always)]
+fn below_highest<S: Simd>(bits: u32x16<S>, join: u32, carry: &mut u32x16<S>) -> u32x16<S> {
+    let (mut below, later) = (bits >> 1, *carry & join);
+    *carry = bits.simd_eq(0).select(later, !zero(bits.simd));
+    for shift in [1, 2, 4, 8, 16] {
+        below |= below >> shift;
+    }
+    below | later
+}
+
 /// Sets `after` to the positions after the first one that is in both `column` and `allowed`.
 #[inline(always)]
 pub fn advance<S: Simd>(simd: S, joins: &[u32], column: &[Block], allowed: &[Block], after: &mut [Block]) {
@@ -46,7 +57,7 @@ pub fn retreat<S: Simd>(
     let (joins, column, allowed) = (&joins[1..=len], &column[..len], &allowed[..len]);
     for slot in (0..len).rev() {
         let found = column[slot].load(simd) & allowed[slot].load(simd) & before[slot].load(simd);
-        before[slot].store(above_lowest(found.reverse_bits(), joins[slot], &mut carry).reverse_bits());
+        before[slot].store(below_highest(found, joins[slot], &mut carry));
         if let Some(weights) = weights {
             sum += found.count_ones() * weights[slot].load(simd);
         }

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use fearless_simd::mask32x16;
-
 use super::kernels::meeting;
 use crate::search::projection::tag;
-use crate::search::simd::{Block, LANES, Simd, SimdBase, SimdMask, at_least, ones};
+use crate::search::simd::{Block, LANES, Simd, at_least, ones};
 use crate::search::{Corpus, Step};
 
 /// The positions that one lane of one slot covers.
@@ -161,8 +159,12 @@ impl Table {
             plane.start = room;
             room += plane.end.next_multiple_of(LANES as u32) + LANES as u32;
         }
-        moves.iter_mut().for_each(|step| step.to += planes[step.plane].start);
-        sources.iter_mut().for_each(|(plane, lane)| *lane += planes[*plane].start);
+        for step in &mut *moves {
+            step.to += planes[step.plane].start;
+        }
+        for (plane, lane) in &mut *sources {
+            *lane += planes[*plane].start;
+        }
         self.joins.push(0);
         (self.slots, self.alphabet) = (sources.len(), old.alphabet);
 
@@ -172,8 +174,7 @@ impl Table {
         for (new, old) in blocks.chunks_exact_mut(self.slots).zip(old.blocks.chunks_exact(old.slots)) {
             let flat: &mut [u32] = bytemuck::cast_slice_mut(lanes);
             for &Move { slot, kept, to, .. } in &*moves {
-                let packed = old[slot].load(simd).compress(mask32x16::from_bitmask(simd, kept.into()));
-                packed.store_slice(&mut flat[to as usize..to as usize + LANES]);
+                old[slot].compress(simd, kept, &mut flat[to as usize..]);
             }
             for (block, &(_, lane)) in new.iter_mut().zip(&*sources) {
                 *block = lanes[lane as usize / LANES];

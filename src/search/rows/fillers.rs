@@ -41,7 +41,7 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
         self.measure_rooms(rows[0], gaps.start, rooms);
         for gap in gaps.rev() {
             let (from, to) = rooms[gap as usize];
-            let proposals = text.symbols(from, to).iter().map(|&symbol| Filler { gap, event: symbol.into() });
+            let proposals = (from..to).map(|position| Filler { gap, event: text.symbol(position) });
             if !all && to - from <= WINDOW {
                 fillers.extend(proposals);
                 continue;

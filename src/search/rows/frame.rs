@@ -243,9 +243,9 @@ impl Frame {
         let chosen = at_least(&mut scratch.chosen, self.len + 2 * LANES);
         let (mut indexes, mut count) = (u32x16::from_fn(simd, |lane| lane as u32), 0);
         for ahead in &self.ahead[slot / 32][..self.len.div_ceil(LANES)] {
-            let holds = (ahead.load(simd) & (1 << (slot % 32))).simd_ne(0);
-            indexes.compress(holds).store_slice(&mut chosen[count..count + LANES]);
-            count += holds.to_bitmask().count_ones() as usize;
+            let holds = (ahead.load(simd) & (1 << (slot % 32))).simd_ne(0).to_bitmask() as u32;
+            Block(indexes.to_array()).compress(simd, holds, &mut chosen[count..]);
+            count += holds.count_ones() as usize;
             indexes += LANES as u32;
         }
         &chosen[..count]

@@ -1,6 +1,6 @@
 //! The corpus as one string of narrow symbols, searched 64 at a time.
 
-use fearless_simd::{u8x64, u16x32, u32x16};
+use fearless_simd::u8x64;
 use rayon::prelude::*;
 
 use super::index::Index;
@@ -20,32 +20,19 @@ const LONG: usize = 4 * WINDOW as usize;
 pub trait Symbol: Copy + Default + Into<u32> + Send + Sync + 'static {
     /// Keeps the low bits.
     fn narrow(value: u32) -> Self;
-
-    /// A bit for each symbol that equals `event`.
-    fn matches<S: Simd>(simd: S, window: &[Self], event: Step) -> u64;
 }
 
 macro_rules! impl_symbol {
-    ($($symbol:ty: $vector:ident),*) => {$(
+    ($($symbol:ty),*) => {$(
         impl Symbol for $symbol {
             #[inline(always)]
             fn narrow(value: u32) -> Self {
                 value as Self
             }
-
-            #[inline(always)]
-            fn matches<S: Simd>(simd: S, window: &[Self], event: Step) -> u64 {
-                let (lanes, mut bits) = ($vector::<S>::LEN, 0);
-                for part in 0..WINDOW as usize / lanes {
-                    let symbols = $vector::from_slice(simd, &window[part * lanes..][..lanes]);
-                    bits |= symbols.simd_eq(Self::narrow(event)).to_bitmask() << (part * lanes);
-                }
-                bits
-            }
         }
     )*};
 }
-impl_symbol!(u8: u8x64, u16: u16x32, u32: u32x16);
+impl_symbol!(u8, u16, u32);
 
 /// Evaluates `$body` with `$symbol` as the narrowest [`Symbol`] for a corpus.
 macro_rules! with_symbol {
@@ -73,8 +60,9 @@ pub(crate) use with_symbol;
 /// Positions count through the whole text, and a range `from..to` must lie within one sequence.
 pub struct Text<S, T> {
     pub(super) simd: S,
-    /// Padded, so that a window can start anywhere.
-    symbols: Vec<T>,
+    /// The first bytes of the symbols, their second bytes, and so on, since bytes compare fastest. Padded, so that
+    /// a window can start anywhere.
+    planes: [Vec<u8>; 4],
     /// The separator before each sequence, and the one after the last.
     separators: Vec<u32>,
     /// For each sequence its different events, the one that occurs last first.
@@ -139,7 +127,7 @@ impl<S: Simd, T: Symbol> Text<S, T> {
         let starts = (0..corpus.len()).into_par_iter().step_by(size);
         let pieces: Vec<Piece<T>> =
             starts.map(|at| Piece::new(corpus, at..corpus.len().min(at + size))).collect();
-        let mut whole = pieces.into_iter().fold(Piece::new(corpus, 0..0), |mut whole, piece| {
+        let whole = pieces.into_iter().fold(Piece::new(corpus, 0..0), |mut whole, piece| {
             whole.symbols.extend(piece.symbols);
             whole.ahead.extend(piece.ahead);
             whole.distinct.extend(piece.distinct);
@@ -151,13 +139,16 @@ impl<S: Simd, T: Symbol> Text<S, T> {
 
         let long = whole.symbols[indexed as usize..].iter().map(|&symbol| symbol.into());
         let index = Index::new(long, indexed, corpus.alphabet.len());
-        whole.symbols.reserve_exact(WINDOW as usize);
-        whole.symbols.resize(len + WINDOW as usize, T::narrow(u32::MAX));
+        let planes = std::array::from_fn(|plane| {
+            let bytes = whole.symbols.iter().map(|&symbol| (symbol.into() >> (8 * plane)) as u8);
+            let padded = bytes.chain([u8::MAX; WINDOW as usize]);
+            if plane < size_of::<T>() { padded.collect() } else { Vec::new() }
+        });
         let mut distinct_starts = whole.distinct_lens;
         distinct_starts.push(0);
         distinct_starts.iter_mut().fold(0, |start, len| start + std::mem::replace(len, start));
-        let Piece { symbols, ahead, distinct, repeats, .. } = whole;
-        Ok(Self { simd, symbols, separators, distinct, distinct_starts, ahead, repeats, index })
+        let Piece { ahead, distinct, repeats, .. } = whole;
+        Ok(Self { simd, planes, separators, distinct, distinct_starts, ahead, repeats, index })
     }
 
     /// The instruction set.
@@ -191,19 +182,19 @@ impl<S: Simd, T: Symbol> Text<S, T> {
     /// The event at a position, or a number beyond the alphabet between sequences.
     #[inline(always)]
     pub(super) fn symbol(&self, position: u32) -> Step {
-        self.symbols[position as usize].into()
-    }
-
-    /// The symbols in a range.
-    #[inline(always)]
-    pub(super) fn symbols(&self, from: u32, to: u32) -> &[T] {
-        &self.symbols[from as usize..to as usize]
+        (0..size_of::<T>()).map(|plane| u32::from(self.planes[plane][position as usize]) << (8 * plane)).sum()
     }
 
     /// A bit for each position of the window at `from` that holds the event.
     #[inline(always)]
     fn window(&self, event: Step, from: u32) -> u64 {
-        T::matches(self.simd, &self.symbols[from as usize..from as usize + WINDOW as usize], event)
+        let window = from as usize..from as usize + WINDOW as usize;
+        let mut equal = u8x64::from_slice(self.simd, &self.planes[0][window.clone()]).simd_eq(event as u8);
+        for plane in 1..size_of::<T>() {
+            let bytes = u8x64::from_slice(self.simd, &self.planes[plane][window.clone()]);
+            equal &= bytes.simd_eq((event >> (8 * plane)) as u8);
+        }
+        equal.to_bitmask()
     }
 
     /// The same, without the positions from `to` on.
