@@ -131,6 +131,11 @@ impl Labels {
             ))),
         }
     }
+
+    /// The number here of each of `others`, which are added if they are new.
+    pub fn intern_all(&mut self, others: &Self) -> Result<Vec<u32>> {
+        others.iter().map(|label| self.intern(label)).collect()
+    }
 }
 
 #[inline]

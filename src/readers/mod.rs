@@ -1,5 +1,6 @@
 //! The formats that need Rust's speed, one file each.
 
+mod blocks;
 pub mod records;
 pub mod source;
 pub mod table;

@@ -4,10 +4,11 @@
 //! must overlook open quotes and ragged rows too. One quick pass beforehand supplies both.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde::de::IgnoredAny;
 
-use super::text::{begin, for_each_line};
+use super::blocks::{self, Block, STRICT_LINES};
 use crate::budget::Budget;
 use crate::{Error, Result};
 
@@ -29,15 +30,45 @@ pub struct Dialect {
 
 /// The first line of each CSV row that has all its cells, or [`NO_DATA`] for a title, header or blank one.
 pub fn csv(path: &Path, dialect: Dialect, budget: &Budget) -> Result<Vec<u32>> {
-    begin(&[path], budget);
-    let (mut lines, mut row, mut start) = (Vec::new(), Row::default(), 0);
-    let mut header = String::new();
-    for_each_line(path, budget, |number, line| {
-        if number == dialect.header {
-            line.clone_into(&mut header);
-        }
+    let (mut all, header) = (Rows::default(), OnceLock::new());
+    // Threads suppose that their block starts with a row. If it starts inside quotes, it is scanned again.
+    let guess = |block: &Block| {
+        let mut rows = Rows::default();
+        Ok((header.get().is_some() && rows.scan(block, dialect, &header).is_ok()).then_some(rows))
+    };
+    blocks::read(&[path.into()], &STRICT_LINES, budget, guess, |block, guessed| {
+        let Some(rows) = guessed.filter(|_| !all.row.is_quoted) else {
+            return all.scan(block, dialect, &header);
+        };
+        all.lines.extend(rows.lines);
+        (all.row, all.start) = (rows.row, rows.start);
+        Ok(())
+    })?;
+    if all.row.is_quoted {
+        let problem = "a quote opens and never closes; is the file cut short?";
+        return Err(Error::at(&path.to_string_lossy(), all.start, problem));
+    }
+    Ok(all.lines)
+}
+
+/// The rows of one block, or of the whole file.
+#[derive(Default)]
+struct Rows {
+    lines: Vec<u32>,
+    /// The last row, and its first line.
+    row: Row,
+    start: u32,
+}
+
+impl Rows {
+    fn scan(&mut self, block: &Block, dialect: Dialect, header: &OnceLock<String>) -> Result<()> {
+        let Self { lines, row, start } = self;
+        block.for_each_line(|number, line| {
+            if number == dialect.header {
+                header.get_or_init(|| line.into());
+            }
         if !row.is_quoted {
-            (row, start) = (Row::default(), number);
+            (*row, *start) = (Row::default(), number);
         }
         row.scan(line.as_bytes(), dialect);
         if row.is_quoted {
@@ -46,7 +77,7 @@ pub fn csv(path: &Path, dialect: Dialect, budget: &Budget) -> Result<Vec<u32>> {
         let (cells, width) = (row.delimiters + 1, dialect.width);
         // Files that were joined end to end repeat their header.
         let is_data =
-            number > dialect.header && row.has_text && line.trim_start_matches('\u{feff}') != header;
+            number > dialect.header && row.has_text && header.get().is_none_or(|header| line.trim_start_matches('\u{feff}') != header);
         if is_data && row.has_stray_quote {
             return Err(Error::Input(
                 "a quoted cell has text or padding outside its quotes; remove it, or write an inner quote as \"\"".into(),
@@ -58,18 +89,11 @@ pub fn csv(path: &Path, dialect: Dialect, budget: &Budget) -> Result<Vec<u32>> {
             )));
         }
         if cells >= width {
-            lines.push(if is_data { start } else { NO_DATA });
+            lines.push(if is_data { *start } else { NO_DATA });
         }
         Ok(())
-    })?;
-    if row.is_quoted {
-        return Err(Error::at(
-            &path.to_string_lossy(),
-            start,
-            "a quote opens and never closes; is the file cut short?",
-        ));
+    })
     }
-    Ok(lines)
 }
 
 /// What is known of a row, which may take several lines.
@@ -125,9 +149,17 @@ impl Row {
 
 /// The line of each object in a file of JSON lines.
 pub fn json_lines(path: &Path, budget: &Budget) -> Result<Vec<u32>> {
+    let mut all = Vec::new();
+    blocks::read(&[path.into()], &STRICT_LINES, budget, json_block, |_, lines| {
+        all.extend(lines);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+fn json_block(block: &Block) -> Result<Vec<u32>> {
     let mut lines = Vec::new();
-    begin(&[path], budget);
-    for_each_line(path, budget, |number, line| {
+    block.for_each_line(|number, line| {
         let line = line.trim_ascii();
         if !line.is_empty() {
             if !line.starts_with('{') || serde_json::from_str::<IgnoredAny>(line).is_err() {

@@ -121,6 +121,8 @@ struct Encoded {
     labels: Labels,
     /// Integers and short strings by value, which is found in one cache miss where `labels` takes three.
     short: HashMap<Key, u32>,
+    /// A bit for each [`Kind`] that has come. While there is only one, a new key is a new label.
+    kinds: u8,
     codes: Vec<u32>,
 }
 
@@ -129,6 +131,7 @@ impl Encoded {
     fn extend(&mut self, column: Column<'_>, rows: &[usize]) -> Result<()> {
         const NEW: u32 = u32::MAX;
         let is_int = matches!(column.kind, Kind::Integer | Kind::Digits);
+        self.kinds |= 1 << column.kind as u8;
         let start = self.codes.len();
         self.codes.resize(start + rows.len(), NEW);
         self.codes[start..].par_chunks_mut(TASK).zip(rows.par_chunks(TASK)).for_each(|(codes, rows)| {
@@ -147,7 +150,11 @@ impl Encoded {
             if let Some(&known) = key.and_then(|key| self.short.get(&key)) {
                 *code = known;
             } else {
-                *code = column.with_text(row, |text| self.labels.intern(Label { text, is_int }))?;
+                let is_new = key.is_some() && self.kinds.is_power_of_two();
+                *code = column.with_text(row, |text| {
+                    let label = Label { text, is_int };
+                    if is_new { Ok(self.labels.push(label)) } else { self.labels.intern(label) }
+                })?;
                 self.short.extend(key.map(|key| (key, *code)));
             }
         }

@@ -1,17 +1,15 @@
 //! Text that spells its sequences out: one a line, SPMF and Texada.
 
-use std::io::BufRead;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use fixedbitset::FixedBitSet;
 
-use super::source::Source;
+use super::blocks::{self, Block};
 use crate::budget::Budget;
 use crate::database::{Clock, Database, Event, Label, Labels, Parts, Sources, Times, check_size};
 use crate::{Error, Result};
 
-/// The longest line, in bytes. It has room for a sequence of tens of millions of events.
-pub const MAX_LINE: usize = 1 << 28;
+const SOME_TIMES: &str = "only some itemsets have a time mark; give all or none one";
 
 /// How the text is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,32 +26,43 @@ pub enum Layout {
 
 /// Reads the files in order, and numbers their sequences from 0.
 pub fn read(paths: &[PathBuf], layout: Layout, budget: &Budget) -> Result<Database> {
-    let mut text = Text::default();
-    let mut claim = budget.claim();
-    begin(paths, budget);
-    for path in paths {
-        let (lines_before, first_event) = (text.line, text.events.len());
-        text.sources.files.push((path.display().to_string(), lines_before));
-        let mut spmf = SpmfItems::default();
-        for_each_line(path, budget, |number, line| {
-            check_size(text.events.len().max(lines_before as usize + number as usize))?;
-            text.line = lines_before + number;
-            if number % 256 == 0 {
-                claim.resize(8 * text.events.len())?;
-            }
-            match layout {
-                Layout::Lines => text.words(line),
-                Layout::Unmarked => refuse_markers(line).and_then(|()| text.words(line)),
-                Layout::Spmf => text.spmf(line, &mut spmf),
-                Layout::Texada => text.texada(line),
-            }
-        })?;
-        text.end_if_open();
-        if layout == Layout::Spmf {
-            spmf.resolve(&mut text.events[first_event..], &mut text.alphabet)?;
+    let (mut text, mut claim) = (Text::default(), budget.claim());
+    let (mut items, mut first_event) = (SpmfItems::default(), 0);
+    let parse = |block: &Block| parse(block, layout);
+    let files = blocks::read(paths, &blocks::STRICT_LINES, budget, parse, |block, mut part| {
+        check_size(text.events.len() + part.events.len())?;
+        claim.grow(8 * (part.events.len() + part.ticks.len()))?;
+        let alphabet = if layout == Layout::Spmf { &mut items.words } else { &mut text.alphabet };
+        let events = alphabet.intern_all(&part.alphabet)?;
+        items.names.append(&mut part.names);
+        text.append(&part, &events);
+        if text.lacks_times() {
+            return Err(block.error(part.lines[0], SOME_TIMES));
         }
-    }
-    text.finish()
+        if block.last {
+            text.end_if_open();
+            if layout == Layout::Spmf {
+                std::mem::take(&mut items).resolve(&mut text.events[first_event..], &mut text.alphabet)?;
+            }
+            first_event = text.events.len();
+        }
+        Ok(())
+    })?;
+    text.finish(files)
+}
+
+fn parse(block: &Block, layout: Layout) -> Result<Text> {
+    let mut text = Text::default();
+    block.for_each_line(|number, line| {
+        text.line = number;
+        match layout {
+            Layout::Lines => text.words(line),
+            Layout::Unmarked => refuse_markers(line).and_then(|()| text.words(line)),
+            Layout::Spmf => text.spmf(line),
+            Layout::Texada => text.texada(line),
+        }
+    })?;
+    Ok(text)
 }
 
 fn refuse_markers(line: &str) -> Result<()> {
@@ -67,71 +76,7 @@ fn refuse_markers(line: &str) -> Result<()> {
     )))
 }
 
-/// Starts a stage in which [`for_each_line`] goes through these files.
-pub(super) fn begin(paths: &[impl AsRef<Path>], budget: &Budget) {
-    budget.begin(paths.iter().filter_map(|path| path.as_ref().metadata().ok()).map(|file| file.len()).sum());
-}
-
-/// Calls `each` with the number and text of every line, and puts the file and line before any complaint.
-pub(super) fn for_each_line(
-    path: &Path,
-    budget: &Budget,
-    mut each: impl FnMut(u32, &str) -> Result<()>,
-) -> Result<()> {
-    let (Source { name, bytes }, mut gauge) = Source::open_with_gauge(path)?;
-    let mut number = 1;
-    let outcome = split_lines(bytes, |line| {
-        budget.check()?;
-        check_size(number as usize)?;
-        each(number, line)?;
-        if number % 4096 == 0 {
-            budget.advance(gauge.advance());
-        }
-        number += 1;
-        Ok(())
-    });
-    budget.advance(gauge.advance());
-    outcome.map_err(|error| match error {
-        Error::Input(problem) => Error::at(&name, number, problem),
-        other => other,
-    })
-}
-
-/// Lines may end in LF, CRLF or CR.
-fn split_lines(mut bytes: impl BufRead, mut each: impl FnMut(&str) -> Result<()>) -> Result<()> {
-    let mut emit = |line: &[u8]| match str::from_utf8(line) {
-        Ok(text) if memchr::memchr(0, line).is_none() => each(text),
-        _ => Err(Error::Input("this is not UTF-8 text; save the file as UTF-8".into())),
-    };
-    let (mut unfinished, mut after_return) = (Vec::new(), false);
-    loop {
-        let block = bytes
-            .fill_buf()
-            .map_err(|error| Error::Input(format!("the file is cut short or damaged ({error})")))?;
-        if block.is_empty() {
-            return if unfinished.is_empty() { Ok(()) } else { emit(&unfinished) };
-        }
-        let mut start = 0;
-        for end in memchr::memchr2_iter(b'\n', b'\r', block) {
-            if !unfinished.is_empty() {
-                unfinished.extend_from_slice(&block[..end]);
-                emit(&unfinished)?;
-                unfinished.clear();
-            } else if !(after_return && start == end && block[end] == b'\n') {
-                emit(&block[start..end])?;
-            }
-            (start, after_return) = (end + 1, block[end] == b'\r');
-        }
-        unfinished.extend_from_slice(&block[start..]);
-        if unfinished.len() > MAX_LINE {
-            return Err(Error::Input(format!("a line may hold at most {} MiB; split it", MAX_LINE >> 20)));
-        }
-        let length = block.len();
-        bytes.consume(length);
-    }
-}
-
-/// What has been read so far.
+/// The events of one block, or of the whole input.
 #[derive(Default)]
 struct Text {
     alphabet: Labels,
@@ -140,7 +85,9 @@ struct Text {
     joined: FixedBitSet,
     /// The time marks of the events that have one.
     ticks: Vec<i64>,
-    sources: Sources,
+    lines: Vec<u32>,
+    /// The names that SPMF gives to items.
+    names: Vec<(String, String)>,
     /// The current line, numbered on across files.
     line: u32,
 }
@@ -149,7 +96,22 @@ impl Text {
     #[inline]
     fn push(&mut self, event: Event) {
         self.events.push(event);
-        self.sources.lines.push(self.line);
+        self.lines.push(self.line);
+    }
+
+    /// Adds a block, whose events are known here by the numbers in `events`.
+    fn append(&mut self, part: &Self, events: &[Event]) {
+        let before = self.events.len();
+        self.events.extend(part.events.iter().map(|&event| events[event as usize]));
+        self.ends.extend(part.ends.iter().map(|end| before as u32 + end));
+        self.joined.grow(self.events.len());
+        self.joined.extend(part.joined.ones().map(|index| before + index));
+        self.ticks.extend(&part.ticks);
+        self.lines.extend(&part.lines);
+    }
+
+    fn lacks_times(&self) -> bool {
+        !self.ticks.is_empty() && self.ticks.len() < self.events.len()
     }
 
     fn end_sequence(&mut self) {
@@ -182,10 +144,10 @@ impl Text {
         Ok(())
     }
 
-    fn spmf(&mut self, line: &str, items: &mut SpmfItems) -> Result<()> {
+    fn spmf(&mut self, line: &str) -> Result<()> {
         let line = line.trim();
         if let Some((item, name)) = line.strip_prefix("@ITEM=").and_then(|rest| rest.split_once('=')) {
-            items.names.push((item.into(), name.into()));
+            self.names.push((item.into(), name.into()));
         }
         if line.is_empty() || line.starts_with(['#', '%', '@']) {
             return Ok(());
@@ -197,7 +159,9 @@ impl Text {
                 (in_set, time) = (false, None);
             } else if let Some(mark) = time_mark(word) {
                 time = Some(mark);
-            } else if word.starts_with('#') || word.parse::<i64>().is_ok_and(i64::is_negative) {
+            } else if word.starts_with('#')
+                || (word.starts_with('-') && word.parse().is_ok_and(i64::is_negative))
+            {
                 return Err(Error::Input(format!(
                     "{word:?} is not an SPMF item; remove it or name the format"
                 )));
@@ -205,7 +169,8 @@ impl Text {
                 if std::mem::replace(&mut in_set, true) {
                     self.joined.grow_and_insert(self.events.len());
                 }
-                self.push(items.words.intern(word)?);
+                let item = self.alphabet.intern(word)?;
+                self.push(item);
                 self.ticks.extend(time);
             }
         }
@@ -214,15 +179,14 @@ impl Text {
                 "text follows the -2 that ends a sequence; put one on each line".into(),
             ));
         }
-        if !self.ticks.is_empty() && self.ticks.len() < self.events.len() {
-            return Err(Error::Input("only some itemsets have a time mark; give all or none one".into()));
+        if self.lacks_times() {
+            return Err(Error::Input(SOME_TIMES.into()));
         }
         self.end_sequence();
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Database> {
-        self.joined.grow(self.events.len());
+    fn finish(self, files: blocks::Files) -> Result<Database> {
         Database::new(Parts {
             alphabet: self.alphabet.into(),
             ids: Labels::numbered(self.ends.len()),
@@ -231,7 +195,7 @@ impl Text {
             ends: self.ends,
             joined: (!self.joined.is_clear()).then_some(self.joined),
             times: (!self.ticks.is_empty()).then_some(Times { clock: Clock::Integer, ticks: self.ticks }),
-            sources: Some(self.sources),
+            sources: Some(Sources { files, lines: self.lines }),
         })
     }
 }

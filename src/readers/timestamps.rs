@@ -206,11 +206,13 @@ fn number(text: &str) -> Option<Stamp> {
     number.is_finite().then_some(Stamp::Float(number))
 }
 
-fn instant(date: Date, time: Time, offset: Offset) -> Option<i64> {
+/// Nanoseconds since 1970, UTC.
+pub(super) fn instant(date: Date, time: Time, offset: Offset) -> Option<i64> {
     offset.to_timestamp(date.to_datetime(time)).ok()?.as_nanosecond().try_into().ok()
 }
 
-fn iso(text: &str) -> Option<i64> {
+/// An ISO 8601 time as an [`instant`]. Without an offset it counts as UTC.
+pub(super) fn iso(text: &str) -> Option<i64> {
     let pieces = Pieces::parse(text).ok()?;
     let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
     instant(pieces.date(), pieces.time().unwrap_or_default(), offset)

@@ -3,7 +3,6 @@
 //! Every reader here has two halves, which [`blocks`] connects: one parses a block of text by itself, on
 //! any thread, and the other takes the parsed blocks in order and keeps only the encoded events.
 
-mod blocks;
 pub mod chrome;
 mod json;
 pub mod log;
@@ -14,10 +13,9 @@ pub mod xes;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use jiff::fmt::temporal::Pieces;
-use jiff::tz::Offset;
 use rayon::prelude::*;
 
+use super::blocks;
 use crate::Result;
 use crate::budget::{Budget, Claim};
 use crate::database::{Clock, Database, Event, Labels, Rows, Sources, Times, check_size};
@@ -70,7 +68,7 @@ impl Table {
 
     /// Adds the rows of a block, whose events are known here by the numbers in `events`.
     fn append_as(&mut self, block: &Self, events: &[Event]) -> Result<()> {
-        let sequences = renumber(&block.ids, &mut self.ids)?;
+        let sequences = self.ids.intern_all(&block.ids)?;
         self.sequences.extend(block.sequences.iter().map(|&sequence| sequences[sequence as usize]));
         self.events.extend(block.events.iter().map(|&event| events[event as usize]));
         self.lines.extend(&block.lines);
@@ -84,7 +82,7 @@ impl Table {
 
     /// Adds the rows of a block.
     fn append(&mut self, block: &Self) -> Result<()> {
-        let events = renumber(&block.alphabet, &mut self.alphabet)?;
+        let events = self.alphabet.intern_all(&block.alphabet)?;
         self.append_as(block, &events)
     }
 
@@ -125,11 +123,6 @@ impl Table {
     }
 }
 
-/// The number in `all` of each of `some`.
-fn renumber(some: &Labels, all: &mut Labels) -> Result<Vec<u32>> {
-    some.iter().map(|label| all.intern(label)).collect()
-}
-
 /// Starts a sequence of its own, called `name` or, if that is taken, `name#` and its position.
 fn new_sequence(ids: &mut Labels, mut name: String) -> u32 {
     while ids.find(&name).is_some() {
@@ -142,12 +135,4 @@ fn new_sequence(ids: &mut Labels, mut name: String) -> u32 {
 fn range_in(whole: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();
     start..start + part.len()
-}
-
-/// An ISO 8601 time as nanoseconds since 1970. Without an offset it counts as UTC.
-fn iso_time(text: &str) -> Option<i64> {
-    let pieces = Pieces::parse(text).ok()?;
-    let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-    let instant = pieces.to_numeric_offset().unwrap_or(Offset::UTC).to_timestamp(civil).ok()?;
-    instant.as_nanosecond().try_into().ok()
 }

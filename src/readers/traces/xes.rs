@@ -16,10 +16,11 @@ use quick_xml::name::QName;
 use quick_xml::{Reader, XmlVersion};
 
 use super::blocks::{self, Block, Syntax};
-use super::{MAX_DEPTH, Reading, Table, iso_time, new_sequence, range_in};
+use super::{MAX_DEPTH, Reading, Table, new_sequence, range_in};
 use crate::budget::Budget;
 use crate::database::Clock;
 use crate::readers::source::Source;
+use crate::readers::timestamps;
 use crate::{Error, Result};
 
 const NAME: &str = "concept:name";
@@ -125,7 +126,7 @@ fn tags(block: &Block) -> Result<Vec<Tag>> {
             }
         }
         if &text[tag.key.clone()] == TIME {
-            tag.time = iso_time(text[tag.value.clone()].trim());
+            tag.time = timestamps::iso(text[tag.value.clone()].trim());
         }
         Ok(tag)
     };

@@ -4,6 +4,7 @@
 //! message could merge two events, while keeping a word of the header only lengthens a name; so a field goes
 //! only if something that is surely header comes after it, and the first plain word ends the search.
 
+use std::mem::discriminant;
 use std::ops::Range;
 
 use super::time::{self, Stamp};
@@ -17,7 +18,7 @@ pub struct Header {
     /// Where the message starts.
     pub end: usize,
     pub stamp: Stamp,
-    pub stamp_start: Option<usize>,
+    stamp_start: Option<usize>,
     /// Whether there is a time or a level.
     pub is_found: bool,
 }
@@ -66,6 +67,13 @@ impl Header {
             scan.time
         };
         Self { end: field_start(line, end), stamp, stamp_start, is_found: core > 0 }
+    }
+
+    /// This header with the time of a line of the same outline, if that time is of the same kind.
+    pub fn retimed(self, line: &str) -> Option<Self> {
+        let Some(start) = self.stamp_start else { return Some(self) };
+        let (stamp, _) = time::parse(&line.as_bytes()[start..])?;
+        (discriminant(&stamp) == discriminant(&self.stamp)).then_some(Self { stamp, ..self })
     }
 }
 

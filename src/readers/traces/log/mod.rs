@@ -16,7 +16,7 @@ mod words;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, RwLock};
 
 use memchr::{memchr, memchr2, memmem};
 use regex::{CaptureLocations, Regex};
@@ -35,12 +35,16 @@ use crate::database::{Clock, Labels};
 use crate::{Error, Result};
 
 /// Shapes are merged once this many have gathered, so that memory does not follow the variety of the text.
-const POOL: usize = 1 << 14;
+const POOL: usize = 1 << 12;
 
 const NO_ID: &str = "lines without an id";
 
+const UNPOISONED: &str = "a panic ends the reading";
+
 const SYNTAX: Syntax = Syntax {
     split: |text, last| {
+        // Rotation by truncation leaves a hole where the old lines were.
+        text.drain(..text.iter().take_while(|&&byte| byte == 0).count());
         let starts_record = |line: &[u8]| !may_continue(&String::from_utf8_lossy(line), true, || true);
         Ok(blocks::split_lines(text, last, starts_record))
     },
@@ -66,20 +70,30 @@ pub fn read(
     budget: &Budget,
 ) -> Result<Log> {
     let mut parser = Parser::new(sequence, masks)?;
-    let mut templates = frozen.as_ref().map_or_else(Templates::default, Templates::thaw);
+    let shared = RwLock::new(frozen.as_ref().map_or_else(Templates::default, Templates::thaw));
     let (mut table, mut claim) = (Table::default(), budget.claim());
     let (mut pool, mut timeline) = (POOL, time::Timeline::default());
-    let parse = move |block: &Block| parser.parse(block);
-    let files = blocks::read(paths, &SYNTAX, budget, parse, |block, (shapes, stamps)| {
-        let events = shapes.alphabet.iter().map(|shape| match table.alphabet.find(shape.text) {
-            Some(event) => Ok(event),
-            None => table.alphabet.intern(templates.name(shape.text)),
-        });
+    let templates = &shared;
+    // A shape keeps the first template that matches it, so a thread may use those that it happens to see.
+    let parse = move |block: &Block| {
+        let (shapes, stamps) = parser.parse(block)?;
+        let templates = templates.read().expect(UNPOISONED);
+        let mut names = Labels::default();
+        let named = shapes.alphabet.iter().map(|shape| names.intern(templates.name(shape.text)));
+        let named = named.collect::<Result<Vec<_>>>()?;
+        let events = shapes.events.iter().map(|&shape| named[shape as usize]).collect();
+        Ok((Table { alphabet: names, events, ..shapes }, stamps, templates.len()))
+    };
+    let files = blocks::read(paths, &SYNTAX, budget, parse, |block, (shapes, stamps, seen)| {
+        let known = templates.read().expect(UNPOISONED);
+        let name = |shape| if seen == known.len() { shape } else { known.name(shape) };
+        let events = shapes.alphabet.iter().map(|shape| table.alphabet.intern(name(shape.text)));
         let events = events.collect::<Result<Vec<_>>>()?;
+        drop(known);
         table.append_as(&shapes, &events)?;
         timeline.extend(&stamps, block.last, &mut table.ticks);
         if table.alphabet.len() >= pool {
-            merge_shapes(&mut table, &mut templates, budget)?;
+            merge_shapes(&mut table, &mut templates.write().expect(UNPOISONED), budget)?;
             pool = POOL.max(2 * table.alphabet.len());
         }
         table.charge(&mut claim)
@@ -90,6 +104,7 @@ pub fn read(
             if let [(name, _)] = &*files { name } else { "the files" }
         )));
     }
+    let mut templates = shared.into_inner().expect(UNPOISONED);
     merge_shapes(&mut table, &mut templates, budget)?;
 
     let is_shared = find_shared(&table);
@@ -188,7 +203,10 @@ struct Parser {
     mask: Option<Regex>,
     /// The ids in the current line, and then its masked parts too.
     spans: Vec<Range<usize>>,
-    memo: Memo,
+    /// The headers of lines and, without masks, their shapes.
+    lines: Memo<(Header, Option<String>)>,
+    /// The shapes of masked messages, unless a mask tells digits apart.
+    messages: Option<Memo<Option<String>>>,
     message: String,
     shape: String,
 }
@@ -212,7 +230,8 @@ impl Parser {
             (Some(group), _) => group..group + 1,
             (None, count) => 1..count,
         };
-        let checked = masks.iter().map(|mask| compile(mask, "masks").map(|_| format!("(?:{mask})")));
+        // The line break ends a comment in a verbose mask, and means nothing in any other.
+        let checked = masks.iter().map(|mask| compile(mask, "masks").map(|_| format!("(?:{mask}(?x)\n)")));
         let any = checked.collect::<Result<Vec<_>>>()?.join("|");
         let mask = (!masks.is_empty()).then(|| compile(&any, "masks")).transpose()?;
         let (locations, message, shape) = (sequence.capture_locations(), String::new(), String::new());
@@ -220,9 +239,10 @@ impl Parser {
             sequence,
             groups,
             locations,
+            messages: (mask.is_some() && memo::ignores_digits(&any)).then(|| Memo::new(false)),
             mask,
             spans: Vec::new(),
-            memo: Memo::default(),
+            lines: Memo::new(true),
             message,
             shape,
         })
@@ -281,21 +301,7 @@ impl Parser {
             table.skipped.add(NO_ID, (record.line > 0).into());
             return Ok(());
         }
-        let (event, stamp) = match self.memo.recall(&record.head, &record.spans) {
-            Some((header, Some(shape))) => (table.alphabet.intern(shape)?, header.stamp),
-            recalled => {
-                let known = recalled.map(|(header, _)| header);
-                let header = known.unwrap_or_else(|| Header::of(&record.head, &record.spans));
-                let stamp = self.read_message(&record.head, header, &mut record.spans);
-                shape::write(&self.message, &mut self.shape);
-                if known.is_none() {
-                    // Masks and JSON's escapes tell digits apart.
-                    let is_plain = self.mask.is_none() && !record.head[header.end..].starts_with('{');
-                    self.memo.keep(header, is_plain.then_some(&self.shape));
-                }
-                (table.alphabet.intern(&*self.shape)?, stamp)
-            }
-        };
+        let (event, stamp) = self.shape(&record.head, &mut record.spans, &mut table.alphabet)?;
         record.sequences.sort_unstable();
         record.sequences.dedup();
         for sequence in record.sequences.drain(..) {
@@ -303,6 +309,44 @@ impl Parser {
             stamps.push(stamp);
         }
         Ok(())
+    }
+
+    /// The number in `shapes` of the line's shape, and its time.
+    fn shape(
+        &mut self,
+        line: &str,
+        ids: &mut Vec<Range<usize>>,
+        shapes: &mut Labels,
+    ) -> Result<(u32, Stamp)> {
+        let recalled = self.lines.recall(line, 0, ids);
+        let is_new_line = recalled.is_none();
+        let (header, mut shape) = recalled
+            .and_then(|(header, shape)| Some((header.retimed(line)?, shape.as_deref())))
+            .unwrap_or_else(|| (Header::of(line, ids), None));
+        let message = self.messages.as_mut().and_then(|messages| messages.recall(line, header.end, ids));
+        let is_new_message = message.is_none();
+        shape = shape.or(message.and_then(Option::as_deref));
+        let found = if let Some(shape) = shape {
+            (shapes.intern(shape)?, header.stamp)
+        } else {
+            let stamp = self.read_message(line, header, ids);
+            shape::write(&self.message, &mut self.shape);
+            (shapes.intern(&*self.shape)?, stamp)
+        };
+        // JSON's escapes tell digits apart.
+        let lasting = || {
+            let shape = shapes.get(found.0).text;
+            let lasts =
+                !line[header.end..].starts_with('{') && !shape.bytes().any(|byte| byte.is_ascii_digit());
+            lasts.then(|| shape.to_owned())
+        };
+        if is_new_line {
+            self.lines.keep(|| (header, self.mask.is_none().then(lasting).flatten()));
+        }
+        if let Some(messages) = self.messages.as_mut().filter(|_| is_new_message) {
+            messages.keep(lasting);
+        }
+        Ok(found)
     }
 
     /// Leaves the line's message in `self.message`, with a digit in place of each id and masked part.

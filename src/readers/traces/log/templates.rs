@@ -67,6 +67,11 @@ impl Templates {
         }
     }
 
+    /// How many there are. They are only ever added to.
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
     /// The name of a shape's event.
     pub fn name<'a>(&'a self, shape: &'a str) -> &'a str {
         self.find(shape).unwrap_or(shape)

@@ -1,7 +1,11 @@
 //! The timestamps of raw logs, where they can be read without guessing.
+//!
+//! Unlike a table's cell, a line does not say where its time ends, and most fields that are tried hold none.
 
-use jiff::civil::DateTime;
+use jiff::civil;
 use jiff::tz::Offset;
+
+use crate::readers::timestamps::instant;
 
 pub const MONTHS: [&[u8; 3]; 12] =
     [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
@@ -176,8 +180,8 @@ fn nanoseconds(
 ) -> Option<i64> {
     let [month, day, hour, minute, second] =
         [month, day, hour, minute, second.min(59)].map(|part| part as i8);
-    let civil = DateTime::new(year as i16, month, day, hour, minute, second, fraction).ok()?;
-    Offset::from_seconds(offset).ok()?.to_timestamp(civil).ok()?.as_nanosecond().try_into().ok()
+    let date = civil::Date::new(year as i16, month, day).ok()?;
+    instant(date, civil::Time::new(hour, minute, second, fraction).ok()?, Offset::from_seconds(offset).ok()?)
 }
 
 /// Gives every event a time, or none. A line without one takes that of the event before it in its file.

@@ -21,6 +21,7 @@ pub fn is_hex(byte: u8) -> bool {
     matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-')
 }
 
+#[inline]
 pub fn starts_with_hex_id(text: &[u8]) -> bool {
     // Without a short cut, this is one vector comparison.
     text.first_chunk::<HEX_ID>().is_some_and(|start| start.iter().fold(true, |all, &byte| all & is_hex(byte)))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::readers::traces::blocks::Block;
+use crate::readers::blocks::Block;
 use crate::readers::traces::range_in;
 
 /// A line, as ranges of its block.

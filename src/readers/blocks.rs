@@ -10,11 +10,12 @@ use std::sync::{Mutex, mpsc};
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+use super::source::{Gauge, Source};
 use crate::budget::Budget;
-use crate::readers::source::{Gauge, Source};
 use crate::{Error, Result};
 
 const BLOCK: usize = 1 << 18;
+const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8";
 
 /// Each file's name and the number of lines in the files before it.
 pub type Files = Vec<(String, u32)>;
@@ -40,6 +41,23 @@ pub const LINES: Syntax = Syntax {
     split: |text, last| Ok(split_lines(text, last, |_| true)),
     limit: ("a line", 16),
     lossy: true,
+};
+
+/// Text in which every byte counts. Lines may end in LF, CRLF or CR, and hold tens of millions of events.
+pub const STRICT_LINES: Syntax = Syntax {
+    recode: Ok,
+    split: |text, last| {
+        let mut from = 0;
+        while let Some(at) = memchr(b'\r', &text[from..]).map(|offset| from + offset) {
+            if text.get(at + 1).map_or(last, |&next| next != b'\n') {
+                text[at] = b'\n';
+            }
+            from = at + 1;
+        }
+        Ok(memrchr(b'\n', text).filter(|_| !last).map(|end| text.split_off(end + 1)))
+    },
+    limit: ("a line", 256),
+    lossy: false,
 };
 
 /// Cuts before the last line that `starts_record`, or before any line once a record is very long.
@@ -110,6 +128,19 @@ impl Block {
         ends.map(move |end| self.text[std::mem::replace(&mut start, end + 1)..end].trim_ascii_end())
             .zip(self.line..)
     }
+
+    /// Calls `each` with the number and whole text of every line, and puts the file and line before a complaint.
+    pub fn for_each_line(&self, mut each: impl FnMut(u32, &str) -> Result<()>) -> Result<()> {
+        if let Some(at) = memchr(0, self.text.as_bytes()) {
+            return Err(self.error_at(at, NOT_UTF8));
+        }
+        self.text.lines().zip(self.line..).try_for_each(|(text, line)| {
+            each(line, text).map_err(|error| match error {
+                Error::Input(problem) => self.error(line, problem),
+                other => other,
+            })
+        })
+    }
 }
 
 /// What to say of a file that cannot be read to its end.
@@ -165,7 +196,7 @@ fn decode(mut block: Block, bytes: Vec<u8>, lossy: bool) -> Result<Block> {
         Err(error) if lossy => String::from_utf8_lossy(error.as_bytes()).into_owned(),
         Err(error) => {
             let line = block.line + newlines(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-            return Err(block.error(line, "the text is not UTF-8; save the file as UTF-8"));
+            return Err(block.error(line, NOT_UTF8));
         }
     };
     Ok(block)
