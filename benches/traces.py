@@ -116,9 +116,13 @@ def xes(path: Path) -> None:
 
 
 def log_speed(path: Path, sequence: str, header: str) -> None:
-    """Time the way from a file to its sequences. Drain3 is told where the header ends."""
-    seconds, db = best_of(lambda: rr.read(path, sequence=sequence))
-    print(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB: {seconds:.3f} s")
+    """Time the way from a file to its sequences. Both get the same masks, and Drain3 the header's end too."""
+    masks = MASKS["numbers and paths"]
+    masked, db = best_of(lambda: rr.read(path, sequence=sequence, masks=masks))
+    unmasked, _ = best_of(lambda: rr.read(path, sequence=sequence))
+    print(
+        f"{path.name}, {path.stat().st_size / 1e6:.0f} MB: {masked:.3f} s, and {unmasked:.3f} s without masks"
+    )
     if not find_spec("drain3"):
         return
     find_ids, find_header = re.compile(sequence).findall, re.compile(header).match
@@ -133,16 +137,15 @@ def log_speed(path: Path, sequence: str, header: str) -> None:
         assert len(sequences) == len(db)
         return sum(map(len, sequences.values()))
 
-    masks = MASKS["numbers and paths"]
     peer, events = best_of(lambda: with_drain(masks), runs=1)
     assert events == sum(map(len, db.values()))
     target(
-        f"  times faster than Drain3 masking numbers and paths ({peer:.2f} s)", peer / seconds, at_least=20
+        f"  times faster than Drain3, both masking numbers and paths ({peer:.2f} s)",
+        peer / masked,
+        at_least=20,
     )
     bare, _ = best_of(lambda: with_drain([]), runs=1)
-    print(f"  times faster than Drain3 masking nothing ({bare:.2f} s): {bare / seconds:.2f}")
-    masked, _ = best_of(lambda: rr.read(path, sequence=sequence, masks=masks))
-    print(f"  times faster with those masks on top of our own ({masked:.3f} s): {peer / masked:.2f}")
+    print(f"  times faster than Drain3, neither given masks ({bare:.2f} s): {bare / unmasked:.2f}")
 
 
 def with_other_ids(text: str, rng: random.Random) -> str:

@@ -362,3 +362,33 @@ def test_grouping_on_loghub(data, name, floor):
             true[row["EventId"]].add(int(row["LineId"]))
     right = Counter(lines in true.values() for lines in found.values() for _ in lines)
     assert right[True] >= floor * 2000
+
+
+@pytest.mark.parametrize(
+    ("sequence", "id"),
+    [
+        (re.compile(r"WHO=(\w+)", re.IGNORECASE), "zoë"),
+        (re.compile(r"who=([\w-]+)", re.ASCII), "zo"),
+        (re.compile(r"who = (\w+)  # the user", re.VERBOSE), "zoë"),
+    ],
+)
+def test_flags_survive_in_the_recipe(write, sequence, id):
+    path = write(["RED by who=zoë"])
+    db = rr.read(path, sequence=sequence, masks=[re.compile("red  # a colour", re.I | re.X), "blue"])
+    assert dict(db) == {id: ("<*> by who=<*>",)}
+    assert dict(rr.read(path, like=json.loads(json.dumps(db._recipe)))) == dict(db)
+
+
+@pytest.mark.parametrize("hole", [10, 20_000_000])
+def test_a_log_that_was_rotated_by_truncation(write, hole):
+    path = write(["\0" * hole + f"{STAMP} INFO R1 opened", f"{STAMP} INFO R1 closed"])
+    assert dict(rr.read(path, sequence=ID)) == {"R1": ("<*> opened", "<*> closed")}
+
+
+@pytest.mark.parametrize(
+    ("mask", "masked", "kept"),
+    [(r"7 \w+", "7", "8"), (r"a{16}\d \w+", "a" * 16 + "1", "b" * 16 + "1")],
+)
+def test_masks_tell_apart_lines_that_look_alike(write, mask, masked, kept):
+    path = write([f"R1 got {value} apples" for value in [masked] * 5 + [kept] * 5])
+    assert read(path, masks=[mask])["R1"] == ("<*> got <*>",) * 5 + ("<*> got <*> apples",) * 5

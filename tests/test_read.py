@@ -211,3 +211,22 @@ def test_public_files(data):
     }.items():
         info = rr.read(data / name).info
         assert (info.sequences, info.events, info.ties) == counts
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("name", "after_event", "after_sequence"),
+    [("a.txt", " ", "\n"), ("a.spmf", " -1 ", "-2\n"), ("a.texada", "\n", "--\n")],
+)
+def test_text_of_many_blocks(name, after_event, after_sequence, end):
+    rng = random.Random(0)
+    expected = [tuple(f"e{rng.randrange(999)}" for _ in range(rng.randint(1, 60))) for _ in range(6000)]
+    text = "".join(after_event.join(events) + after_event + after_sequence for events in expected)
+    db = rr.read([write(name, text.replace("\n", end))] * 2, n_jobs=3)
+    assert list(db.values()) == expected * 2
+    assert db.sources(len(db) - 1)[-1] == (name, text.count("\n") - (name == "a.texada"))
+
+
+def test_a_limit_says_what_to_change():
+    with pytest.raises(rr.LimitError, match=r"max_memory.*a part of the input"):
+        rr.read(write("a.txt", "a b\n" * 100_000), max_memory=1000)

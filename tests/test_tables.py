@@ -277,3 +277,11 @@ def test_many_batches_equal_a_stable_sort(n_jobs):
     }
     with pytest.raises(rr.LimitError, match="max_memory"):
         rr.Database.from_frame(frame, n_jobs=n_jobs, max_memory="1MB")
+
+
+def test_quoted_line_breaks_across_blocks(read):
+    note = '"' + "k,no row,1\n" * 9 + '"'
+    text = "case,activity,note\n" + "".join(f"k,e{row % 7},{note}\n" for row in range(20_000))
+    db = read(text, n_jobs=3)
+    assert db["k"] == tuple(f"e{row % 7}" for row in range(20_000))
+    assert [line for _, line in db.sources("k")] == list(range(2, 200_000, 10))

@@ -8,6 +8,7 @@ from recrules import _arguments, _core
 from recrules._arguments import Label
 from recrules._job import Job, running
 from recrules.database import Database, is_frame
+from recrules.errors import LimitError
 from recrules.readers import files, formats, recipe, reshape
 
 if TYPE_CHECKING:
@@ -73,13 +74,18 @@ def read(
         format = _arguments.choice(formats.ALIASES.get(str(format), format), "format", formats.FORMATS)
     if max_memory is None:
         max_memory = _all_but_a_tenth()
-    with running("reading", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory) as job:
-        if is_frame(source) or isinstance(source, dict):
-            db = _read_frame(source, job, given, saved)
-        else:
-            db = _read_files(source, job, format, given, saved)
-        for step, value, is_replay in steps:
-            db = reshape.apply(db, step, value, job, is_replay=is_replay)
+    try:
+        with running(
+            "reading", n_jobs=n_jobs, progress=progress, timeout=timeout, max_memory=max_memory
+        ) as job:
+            if is_frame(source) or isinstance(source, dict):
+                db = _read_frame(source, job, given, saved)
+            else:
+                db = _read_files(source, job, format, given, saved)
+            for step, value, is_replay in steps:
+                db = reshape.apply(db, step, value, job, is_replay=is_replay)
+    except LimitError as error:
+        raise LimitError(f"{error}; read a part of the input at a time, or allow more") from None
     return db
 
 

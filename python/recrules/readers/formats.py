@@ -54,6 +54,8 @@ def _detect(
         return None
     if text.startswith("PAR1") and "\0" in text:
         return "parquet"
+    if text[0] == "\0" and "\0" not in text.lstrip("\0")[:1000] and ("sequence" in options or usual == "log"):
+        return "log"  # that was rotated by truncation
     if "\0" in text[:1000]:
         raise InputError(f"{path} is not text; unpack it, or save it as UTF-8 text or CSV")
     if re.match(r"\s*<(\?xml|!--|!DOCTYPE|(\w+:)?log[\s>])", text) and re.search(r"<(\w+:)?log[\s>]", text):

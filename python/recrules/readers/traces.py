@@ -10,6 +10,10 @@ from recrules.errors import InputError
 
 _TEMPLATE_LISTS = ("general", "exact", "rare")
 _INLINE_FLAGS = {re.IGNORECASE: "i", re.VERBOSE: "x", re.DOTALL: "s"}
+_ASCII = {
+    **{r"\w": "[[:word:]]", r"\d": "[[:digit:]]", r"\s": "[[:space:]]", r"\b": r"(?-u:\b)"},
+    **{r"\W": "[[:^word:]]", r"\D": "[[:^digit:]]", r"\S": "[[:^space:]]", r"\B": r"(?-u:\B)"},
+}
 
 
 class Reading(NamedTuple):
@@ -98,7 +102,10 @@ def _pattern(value: object, name: str) -> str:
     if not isinstance(value, re.Pattern):
         return _text(value, name)
     flags = "".join(letter for flag, letter in _INLINE_FLAGS.items() if value.flags & flag)
-    return (f"(?{flags})" if flags else "") + _text(value.pattern, name)
+    text = _text(value.pattern, name)
+    if value.flags & re.ASCII:
+        text = re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), text.removeprefix("(?a)"))
+    return (f"(?{flags})" if flags else "") + text
 
 
 def _template_lists(templates: object) -> tuple[list[str], ...] | None:
