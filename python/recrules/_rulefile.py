@@ -24,7 +24,7 @@ _SECTIONS = {
     "reader": dict,
 }
 _JSON_NAMES = {int: "a whole number", dict: "an object", str: "a string", list: "a list"}
-_RULE_KEYS = ("kind", "premise", "consequent", *MEASURES, *OBEDIENCE, "violated_in")
+_RULE_KEYS = dict.fromkeys(("kind", "premise", "consequent", *MEASURES, *OBEDIENCE, "violated_in"))
 
 Rules = TypeVar("Rules", bound=RuleSet)
 
@@ -145,27 +145,28 @@ def _row(entry: Any) -> tuple[Row, tuple[int, ...] | None]:
     """A rule, and the sequences that obeyed and triggered it in training."""
     if not isinstance(entry, dict):
         raise InputError('a rule must be an object such as {"premise": ["lock"], "consequent": ["unlock"]}')
-    for key in entry.keys() - _RULE_KEYS:
-        _arguments.choice(key, "a key of a rule", _RULE_KEYS)
+    for key in entry:
+        if key not in _RULE_KEYS:
+            _arguments.choice(key, "a key of a rule", list(_RULE_KEYS))
     rule = Rule(entry.get("premise", ()), entry.get("consequent", ()), kind=entry.get("kind", "eventually"))
-    measures, obedience = (
-        _counts([entry.get(key) for key in keys], ", ".join(keys)) if entry.keys() & keys else None
-        for keys in (MEASURES, OBEDIENCE)
-    )
+    keys = entry.keys()
+    measures = None if keys.isdisjoint(MEASURES) else _counts(map(entry.get, MEASURES), MEASURES)
+    obedience = None if keys.isdisjoint(OBEDIENCE) else _counts(map(entry.get, OBEDIENCE), OBEDIENCE)
     sequences = obedience
     if "violated_in" in entry:
         pair = entry["violated_in"]
         violating, triggering = _counts(
-            pair if isinstance(pair, list) and len(pair) == 2 else [None], "violated_in"
+            pair if isinstance(pair, list) and len(pair) == 2 else [None], ["violated_in"]
         )
         sequences = triggering - violating, triggering
-    return (rule.kind, rule.premise, rule.consequent, measures, obedience), sequences
+    return (*rule._row[:3], measures, obedience), sequences
 
 
-def _counts(values: list[Any], names: str) -> tuple[int, ...]:
-    if not all(type(value) is int and 0 <= value < 2**32 for value in values) or values[-2] > values[-1]:
+def _counts(values: Iterable[Any], names: Iterable[str]) -> tuple[int, ...]:
+    counts = tuple(values)
+    if {*map(type, counts)} != {int} or min(counts) < 0 or max(counts) >= 2**32 or counts[-2] > counts[-1]:
         raise InputError(
-            f"{names} must be counts, the last no smaller than the one before it; "
+            f"{', '.join(names)} must be counts, the last no smaller than the one before it; "
             "remove all of a rule's counts to make it strict"
         )
-    return tuple(values)
+    return counts

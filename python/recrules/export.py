@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 from recrules import _arguments
@@ -93,8 +93,10 @@ class _Logic:
 
 
 def _nest(form: str, events: Sequence[str], innermost: str) -> str:
+    if not events:
+        return innermost
     opening, middle, closing = form.split("{}")
-    return "".join([opening + event + middle for event in events]) + innermost + closing * len(events)
+    return f"{opening}{(middle + opening).join(events)}{middle}{innermost}{closing * len(events)}"
 
 
 _SPOT = _Logic(
@@ -244,7 +246,7 @@ def export(rules: "RuleSet", dialect: str) -> Export:
             taken.append(rule)
         if not is_taken or (chosen.longest and len(rule.premise + rule.consequent) > chosen.longest):
             left_out.append(rule)
-    events = dict.fromkeys(event for rule in taken for event in rule.premise + rule.consequent)
+    events = dict.fromkeys(chain.from_iterable(rule.premise + rule.consequent for rule in taken))
     names = _names(events, re.compile(chosen.name))
     text = "\n".join([*chosen.lines(taken, names), ""])
     note = f"Left out {len(left_out):,} of {len(rules):,}: {dialect} cannot state {chosen.lacks}."

@@ -11,9 +11,9 @@ from recrules.errors import InputError
 _TEMPLATE_LISTS = ("general", "exact", "rare")
 _INLINE_FLAGS = {re.IGNORECASE: "i", re.VERBOSE: "x", re.DOTALL: "s"}
 _ASCII = {
-    **{r"\w": "[[:word:]]", r"\d": "[[:digit:]]", r"\s": "[[:space:]]", r"\b": r"(?-u:\b)"},
-    **{r"\W": "[[:^word:]]", r"\D": "[[:^digit:]]", r"\S": "[[:^space:]]", r"\B": r"(?-u:\B)"},
-}
+    r"\w": "[[:word:]]", r"\d": "[[:digit:]]", r"\s": "[[:space:]]", r"\b": r"(?-u:\b)",
+    r"\W": "[[:^word:]]", r"\D": "[[:^digit:]]", r"\S": "[[:^space:]]", r"\B": r"(?-u:\B)",
+}  # fmt: skip
 
 
 class Reading(NamedTuple):

@@ -77,7 +77,7 @@ pub fn ignores_digits(pattern: &str) -> bool {
 
 /// Turns long hexadecimal ids into zeros: their letters matter no more than their digits.
 fn blank_hex_ids(key: &mut [u8]) {
-    let has_digit = |start: &[u8]| start.iter().fold(false, |any, &byte| any | (byte == b'0'));
+    let has_digit = |start: &[u8]| start.iter().map(|&byte| u8::from(byte == b'0')).sum::<u8>() > 0;
     let mut at = 0;
     while at < key.len() {
         let (before, end) = (at, at + HEX_ID);

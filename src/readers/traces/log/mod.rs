@@ -78,11 +78,11 @@ pub fn read(
     let parse = move |block: &Block| {
         let (shapes, stamps) = parser.parse(block)?;
         let templates = templates.read().expect(UNPOISONED);
-        let mut names = Labels::default();
-        let named = shapes.alphabet.iter().map(|shape| names.intern(templates.name(shape.text)));
+        let mut alphabet = Labels::default();
+        let named = shapes.alphabet.iter().map(|shape| alphabet.intern(templates.name(shape.text)));
         let named = named.collect::<Result<Vec<_>>>()?;
         let events = shapes.events.iter().map(|&shape| named[shape as usize]).collect();
-        Ok((Table { alphabet: names, events, ..shapes }, stamps, templates.len()))
+        Ok((Table { alphabet, events, ..shapes }, stamps, templates.len()))
     };
     let files = blocks::read(paths, &SYNTAX, budget, parse, |block, (shapes, stamps, seen)| {
         let known = templates.read().expect(UNPOISONED);
