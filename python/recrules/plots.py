@@ -1,4 +1,4 @@
-"""Pictures of rules and of sequences, drawn with Matplotlib: `pip install "recrules[plot]"`.
+"""Pictures of rules and of sequences, drawn with Matplotlib (the `plot` extra).
 
 Each function returns the `Axes` that it drew on, so `.figure.savefig("rules.png")` saves the picture. Colours
 follow Matplotlib's style, light or dark.
@@ -328,7 +328,7 @@ def _axes(width: float, height: float, layout: str = "constrained") -> Axes:
     try:
         from matplotlib import pyplot
     except ImportError:
-        raise Error('plots need Matplotlib; run pip install "recrules[plot]"') from None
+        raise Error('plots need Matplotlib; run: pip install matplotlib') from None
     return pyplot.figure(figsize=(width, height), layout=layout).add_subplot()
 
 

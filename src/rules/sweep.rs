@@ -94,7 +94,9 @@ impl Visitor<dyn Occurrences> for Sweep<'_> {
         self.frames.push(frame);
         self.inherit(whole, parent);
         self.measure(whole, parent);
-        self.offer(whole);
+        if self.bar.is_some() {
+            self.offer(whole);
+        }
         if self.is_barren() {
             return false;
         }
@@ -258,15 +260,16 @@ impl<'a> Sweep<'a> {
     fn force(&mut self, whole: &mut Whole) -> bool {
         let (Frame { first, support, fertile, .. }, limits) = (*self.frame(), &self.plan.limits);
         let settled = self.splits[first..].iter().all(|split| split.satisfied == support);
-        let child = if settled && limits.prunes_premises() && limits.prunes_consequents() {
-            whole.projection().forced(support)
-        } else {
-            None
-        };
-        child
-            .filter(|_| !fertile || self.instances(whole) == support)
-            .map(|child| whole.force(child))
-            .is_some()
+        if settled
+            && limits.prunes_premises()
+            && limits.prunes_consequents()
+            && let Some(child) = whole.projection().forced(support)
+            && (!fertile || self.instances(whole) == support)
+        {
+            whole.force(child);
+            return true;
+        }
+        false
     }
 
     /// Starts a split with the whole pattern as its premise, if it may, and says whether any descendant can be
@@ -296,12 +299,12 @@ impl<'a> Sweep<'a> {
     }
 
     /// The measures of a split of the top frame, if it is a wanted rule.
-    fn rule(&mut self, whole: &mut Whole, split: &Split) -> Option<Measures> {
+    fn rule(&mut self, whole: &mut Whole, split: Split) -> Option<Measures> {
         let consequent = &whole.pattern()[split.at as usize..];
         if consequent.is_empty() || !self.plan.consequent.is_complete(consequent) {
             return None;
         }
-        let (Split { satisfied, triggered, .. }, instance_support) = (*split, self.instances(whole));
+        let (Split { satisfied, triggered, .. }, instance_support) = (split, self.instances(whole));
         (instance_support >= self.plan.limits.min_instance_support).then_some(Measures {
             support: whole.support(),
             instance_support,
@@ -312,10 +315,9 @@ impl<'a> Sweep<'a> {
 
     /// Raises the bar of a search for the top rules, before the descendants have to clear it.
     fn offer(&mut self, whole: &mut Whole) {
-        let (Some(_), first) = (&self.bar, self.frames[self.frames.len() - 1].first) else { return };
         let mut fingerprint = None;
-        for index in first..self.splits.len() {
-            if let (Some(rule), Some(bar)) = (self.rule(whole, &{ self.splits[index] }), &mut self.bar) {
+        for index in self.frame().first..self.splits.len() {
+            if let (Some(rule), Some(bar)) = (self.rule(whole, self.splits[index]), &mut self.bar) {
                 let fingerprint = *fingerprint.get_or_insert_with(|| whole.projection().fingerprint());
                 bar.offer((rule.support, rule.confidence(), rule.instance_support, fingerprint));
             }
@@ -328,7 +330,7 @@ impl<'a> Sweep<'a> {
         let (mut fingerprint, mut last_confidence) = (None, None);
         for index in frame.first..self.splits.len() {
             let split = self.splits[index];
-            let Some(rule) = self.rule(whole, &split) else { continue };
+            let Some(rule) = self.rule(whole, split) else { continue };
             if !self.plan.limits.keep_all {
                 let origin = &mut self.splits[split.origin];
                 origin.outgrown |= (parent.support, parent.instances, origin.satisfied)

@@ -51,7 +51,11 @@ def cluster(arguments: argparse.Namespace) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask; install recrules with its [dask] extra") from None
-    with Client(arguments.scheduler) as client:
+    try:
+        client = Client(arguments.scheduler)
+    except ValueError as error:
+        raise InputError(f"--scheduler takes an address such as tcp://host:8786 ({error})") from None
+    with client:
         yield client
 
 

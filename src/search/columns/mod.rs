@@ -1,6 +1,7 @@
 //! The layout for small alphabets: a projection is a set of positions in each sequence, as bits, and one
 //! vector instruction serves sixteen sequences.
 
+mod fillers;
 mod kernels;
 mod table;
 
@@ -11,7 +12,7 @@ pub use table::{bytes, slots};
 
 use self::table::{Field, PLANE, Packer, Table};
 use super::projection::trial;
-use super::simd::{Block, LANES, Simd, SimdBase, SimdMask, at_least, ones, vectorized};
+use super::simd::{Block, LANES, Simd, at_least, ones, vectorized};
 use super::{Child, Corpus, End, Filler, Layout, Occurrences, Projection, Step};
 
 /// Sets of events are single words.
@@ -141,57 +142,6 @@ impl<S: Simd> ColumnProjection<S> {
             new.advance(simd, depth, event);
         }
     }
-
-    /// Strikes out the fillers that the sequences in these slots lack, from `first_gap` on.
-    #[inline(always)]
-    fn strike(&mut self, slots: Range<usize>, first_gap: usize) {
-        let (simd, depth) = (self.simd, self.pattern.len());
-        let stage = &self.stages[self.frames[depth].stage];
-        let joins = &stage.table.joins[slots.start..=slots.end];
-        let [last, ends] = stage.occurrences(&self.pattern, depth - 1);
-        let (last, ends) = (&last[slots.clone()], &ends[slots.clone()]);
-        let alive = kernels::sequences(simd, joins, last, ends);
-        if alive == 0 {
-            return;
-        }
-        let (before, rooms) =
-            (at_least(&mut self.scratch, slots.len()), at_least(&mut self.rooms, slots.len()));
-        for (before, after) in before.iter_mut().zip(&stage.after(depth)[slots.clone()]) {
-            before.store(!after.load(simd));
-        }
-        for gap in (first_gap..depth).rev() {
-            let [column, allowed] = stage.occurrences(&self.pattern, gap);
-            let allowed = &allowed[slots.clone()];
-            kernels::retreat(simd, joins, [&column[slots.clone()], allowed], before, None);
-            let survivors = &mut self.survivors[gap];
-            if let ([allowed], [before]) = (allowed, &*before) {
-                // Most batches are one slot, which needs no carry.
-                let (room, alive) =
-                    (allowed.load(simd) & before.load(simd), kernels::meeting(simd, &last[0], &ends[0]));
-                for event in ones(if room.simd_ne(0).to_bitmask() as u32 == alive {
-                    *survivors
-                } else {
-                    *survivors = 0;
-                    0
-                }) {
-                    let holders =
-                        (stage.table.column(event)[slots.start].load(simd) & room).simd_ne(0).to_bitmask();
-                    *survivors ^= u64::from(holders as u32 != alive) << event;
-                }
-                continue;
-            }
-            if *survivors == 0 || kernels::sequences(simd, joins, allowed, before) < alive {
-                *survivors = 0;
-                continue;
-            }
-            kernels::intersect(simd, allowed, before, rooms);
-            for event in ones(*survivors) {
-                let holders =
-                    kernels::sequences(simd, joins, &stage.table.column(event)[slots.clone()], rooms);
-                *survivors ^= u64::from(holders < alive) << event;
-            }
-        }
-    }
 }
 
 impl<S: Simd> Projection for ColumnProjection<S> {
@@ -245,28 +195,8 @@ impl<S: Simd> Projection for ColumnProjection<S> {
         vectorized!(simd, kernels::weigh(simd, &stage.table.joins, [column], allowed, tags)[0])
     }
 
-    /// The short sequences at the end of the table refute the most, so they go first, in growing batches.
     fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>) {
-        let mut end = self.stage().table.slots;
-        let survivors = at_least(&mut self.survivors, self.pattern.len());
-        let mut gaps = gaps.start as usize..gaps.end as usize;
-        // A filler is a frequent child of the prefix before it.
-        gaps.clone().for_each(|gap| survivors[gap] = self.frames[gap].candidates);
-        survivors[gaps.end..].fill(0);
-        let mut batch = 1;
-        while end > 0 && !gaps.is_empty() {
-            let mut start = end.saturating_sub(batch);
-            while self.stage().table.joins[start] != 0 {
-                start -= 1;
-            }
-            vectorized!(self.simd, self.strike(start..end, gaps.start));
-            gaps.start = gaps.clone().find(|&gap| self.survivors[gap] != 0).unwrap_or(gaps.end);
-            (end, batch) = (start, 3 * batch);
-        }
-        fillers.clear();
-        for gap in gaps.rev() {
-            fillers.extend(ones(self.survivors[gap]).map(|event| Filler { gap: gap as u32, event }));
-        }
+        self.find_fillers(gaps.start as usize..gaps.end as usize, fillers);
     }
 
     fn counts_cheaply(&self) -> bool {
