@@ -261,7 +261,7 @@ def test_without_matplotlib_a_plot_names_the_extra_and_the_page_has_its_graph(mo
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     rules = rr.mine([["a", "b"]])
     for call in rules.plot, lambda: rules.plot("scatter"), rules.check([["a"]]).violations[0].plot:
-        with pytest.raises(rr.Error, match=r"recrules\[plot\]"):
+        with pytest.raises(rr.Error, match=r"pip install matplotlib"):
             call()
     rules.save(tmp_path / "rules.html")
     assert "<svg" in (tmp_path / "rules.html").read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ from conftest import ENGINES, rows
 
 import recrules as rr
 
-WORKED_CASE = ["a b e c b d c d".split(), "a c b e a e d c b d".split()]
+WORKED_CASE = [list("abecbdcd"), list("acbeaedcbd")]
 ALGORITHMS = ["sweep", "bob", "lkl08"]
 
 

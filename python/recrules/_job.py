@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
@@ -32,7 +33,8 @@ class Progress:
         if elapsed < _BAR_AFTER:
             return
         if self._bar is None and (_is_watched() if self._show is None else self._show):
-            from tqdm.auto import tqdm
+            with warnings.catch_warnings(action="ignore"):  # a notebook without widgets gets a bar of text
+                from tqdm.auto import tqdm
 
             layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
             self._bar = tqdm(

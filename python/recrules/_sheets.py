@@ -40,6 +40,8 @@ class Sheet(NamedTuple):
 
         import duckdb
 
+        from recrules._duckdb import connect
+
         def typed(name: str, kind: str) -> str:
             cell = f'"{name}"'
             if kind == "NAME":
@@ -58,13 +60,12 @@ class Sheet(NamedTuple):
 
         with (
             tempfile.TemporaryDirectory() as folder,
-            duckdb.connect(config={"temp_directory": folder}) as sql,
+            connect(temp_directory=folder) as sql,
         ):
             text = Path(folder, "rows.tsv")
             with text.open("wb") as stream:
                 Sheet(self.columns, rows).write(stream)
             try:
-                sql.execute("SET enable_progress_bar = false")
                 sql.read_csv(
                     str(text),
                     header=True,

@@ -3,12 +3,14 @@
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from recrules._arguments import Label
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 
 
+@lru_cache(maxsize=4096, typed=True)
 def shown(label: Label) -> str:
     """A name as it is if it reads as one word, and otherwise quoted and escaped."""
     text = str(label)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from recrules import _core
 from recrules._arguments import Label
+from recrules._text import counted
 from recrules.errors import InputError
 
 if TYPE_CHECKING:
@@ -245,9 +246,9 @@ class Database(Mapping[Label, tuple[Any, ...]]):
         return f"<Database: {sequences}, {events} of {counted(len(self.alphabet), 'kind')}>"
 
     def _repr_html_(self) -> str:
-        from recrules import display  # type: ignore[attr-defined, unused-ignore]
+        from recrules import display
 
-        return display.database(self)  # type: ignore[no-any-return, unused-ignore]
+        return display.database(self)
 
 
 def as_database(data: Sequences) -> Database:
@@ -261,11 +262,6 @@ def is_frame(value: object) -> bool:
     return any(hasattr(type(value), mark) for mark in marks) or bool(
         getattr(getattr(value, "dtype", None), "names", None)
     )
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 event`, `2,000 events`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _by_id(series: Any) -> dict[Any, Events]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from recrules import _clock
 from recrules._arguments import Label
-from recrules.database import Database, counted
+from recrules._text import counted
+from recrules.database import Database
 
 _EXAMPLES = 3
 _COMMONEST = 5

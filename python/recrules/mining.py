@@ -54,7 +54,8 @@ def mine(
 
     Rules come by support, confidence and length, all descending.
 
-    >>> rules = mine([["lock", "use", "unlock"], ["lock", "unlock", "lock"]], min_support=2, min_confidence=0.6)
+    >>> traces = [["lock", "use", "unlock"], ["lock", "unlock", "lock"]]
+    >>> rules = mine(traces, min_support=2, min_confidence=0.6)
     >>> [(rule.premise, rule.consequent, rule.satisfied, rule.triggered) for rule in rules]
     [(('lock',), ('unlock',), 2, 3)]
 

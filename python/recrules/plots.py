@@ -328,7 +328,7 @@ def _axes(width: float, height: float, layout: str = "constrained") -> Axes:
     try:
         from matplotlib import pyplot
     except ImportError:
-        raise Error('plots need Matplotlib; run: pip install matplotlib') from None
+        raise Error("plots need Matplotlib; run: pip install matplotlib") from None
     return pyplot.figure(figsize=(width, height), layout=layout).add_subplot()
 
 

@@ -15,13 +15,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from recrules import _arguments
 from recrules._explain import Narrator
 from recrules.cli import abandon, inputs, options, output
 from recrules.errors import InputError
-from recrules.readers.recipe import OPTIONS, STEPS
 from recrules.report import SUFFIXES, Report
 from recrules.ruleset import RuleSet
 
@@ -67,18 +66,10 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             from recrules import _spread
 
-            how = {"partial": arguments.partial, "limits": limits, "options": _reading(arguments)}
+            how = {"partial": arguments.partial, "limits": limits, "options": inputs.reading(arguments)}
             report = _spread.check(rules, arguments.inputs, client=client, share=share, **how)
     write_report(report, arguments)
     return 0 if report.ok else 1
-
-
-def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The options for `read` that the command line gives."""
-    given = {name: getattr(arguments, name) for name in ("format", *OPTIONS, *STEPS)}
-    given["time"] = False if arguments.no_time else arguments.time
-    given["rename_events"] = arguments.rename_events and dict(arguments.rename_events)
-    return given
 
 
 def write_report(report: Report, arguments: argparse.Namespace) -> None:

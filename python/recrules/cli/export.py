@@ -20,7 +20,7 @@ _LISTED = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument("rules", metavar="RULES", help="a rule file from learn or mine")
-    parser.add_argument("--to", required=True, choices=DIALECTS, help="the dialect")
+    parser.add_argument("--to", required=True, choices=DIALECTS, metavar="DIALECT", help=", ".join(DIALECTS))
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     parser.add_argument("--names", metavar="FILE", help="write what each event is called, as JSON")
 

@@ -1,6 +1,7 @@
 """The INPUT of a command, and the options that say how to read it."""
 
 import argparse
+from typing import Any
 
 from recrules.database import Database
 from recrules.readers import read
@@ -62,13 +63,18 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     switch("--collapse-repeats", "keep one of each run of equal events")
 
 
-def load(arguments: argparse.Namespace, *, like: object = None, inputs: list[str] | None = None) -> Database:
-    """Read `inputs`, by default INPUT..., as the recipe `like` says. The command line overrides it."""
+def reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options for reading and reshaping that the command line gives, as arguments of `read`."""
     given = vars(arguments)
     options = {name: given[name] for name in ("format", *OPTIONS, *STEPS) if given.get(name) is not None}
-    options |= {name: given[flag] for flag, name in _LIMITS.items() if flag in given}
     if given.get("no_time"):
         options["time"] = False
     if "rename_events" in options:
         options["rename_events"] = dict(options["rename_events"])
-    return read(inputs or arguments.inputs, like=like, **options)
+    return options
+
+
+def load(arguments: argparse.Namespace, *, like: object = None, inputs: list[str] | None = None) -> Database:
+    """Read `inputs`, by default INPUT..., as the recipe `like` says. The command line overrides it."""
+    limits = {name: getattr(arguments, flag) for flag, name in _LIMITS.items() if flag in arguments}
+    return read(inputs or arguments.inputs, like=like, **reading(arguments), **limits)

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import duckdb
 import nanoarrow  # type: ignore[import-untyped]
 
 from recrules._core.readers import Lines, Table
+from recrules._duckdb import connect
 from recrules._job import Job
 from recrules.errors import InputError, LimitError
 from recrules.readers import columns, formats, frames
@@ -20,12 +21,6 @@ from recrules.readers.columns import Names
 from recrules.readers.files import Files, is_gzip
 from recrules.readers.traces import Reading
 
-_SETTINGS: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "arrow_large_buffer_size": True,
-    "temp_directory": "",
-}
 _MAX_ROW = 1 << 24  # bytes
 _SAMPLE = 1000  # JSON objects
 _SMALL_INTEGERS = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
@@ -59,8 +54,7 @@ class TableReader:
         self._job, self._wanted, self._drop_missing = job, (sequence, event, time), drop_missing
         self._table = Table(time_format)
         self._skipped = {"title lines": 0, "empty files": 0}
-        self._duckdb = duckdb.connect(config={**_SETTINGS, "threads": job.threads})
-        self._duckdb.execute("SET enable_progress_bar = false")
+        self._duckdb = connect(threads=job.threads, arrow_large_buffer_size=True, temp_directory="")
         self.columns: dict[str, tuple[str, ...]] = {}
         """The names of the columns that were picked, by role."""
 
