@@ -2,6 +2,7 @@
 
 import base64
 import json
+import pickle
 import re
 import shutil
 import subprocess
@@ -219,10 +220,16 @@ def test_a_page_holds_no_raw_line_and_names_a_rare_template_only_in_a_finding(tm
     report = rr.RuleSet.load(tmp_path / "rules.json").check(
         log("today.log", secret, "job-1 something else happened")
     )
+    patterns = rr.mine_patterns(db, min_support=1)
     pages = [
         display.rules_page(rules),
         display.report_page(report),
-        display.patterns_page(rr.mine_patterns(db)),
+        *map(display.patterns_page, [patterns, pickle.loads(pickle.dumps(patterns))]),
+        display.patterns_page(rr.PatternSet(pickle.loads(pickle.dumps(list(patterns))))),
+        # These outlive their maintainers.
+        display.patterns_page(rr.Maintainer(db, min_support=1).patterns),
+        display.patterns_page(rr.Maintainer([["start"]], min_support=1).add(db).appeared),
+        display.patterns_page(rr.Maintainer(db, min_support=1).delete(db.ids).vanished),
     ]
     for text in map(unpacked, pages):
         assert "finished work" in text

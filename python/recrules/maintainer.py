@@ -149,7 +149,7 @@ class Maintainer:
             "min_support": self._store.min_support,
         }
         parameters |= {"keep": "all", "max_length": None, "top": None}
-        return PatternSet._found(table, self._ledger.has_itemsets, data, parameters)
+        return PatternSet._found(table, self._ledger.has_itemsets, data, self._private, parameters)
 
     def __repr__(self) -> str:
         patterns, sequences = counted(len(self._store), "pattern"), counted(len(self._ledger), "sequence")
@@ -234,9 +234,12 @@ class Maintainer:
     def _take(self, more: Sequences, creates: bool, extends: bool) -> Changes:
         db = as_database(more)
         with self._lock:
-            changes = self._update(lambda job: self._ledger.adding(db._native, creates, extends, job))
-            self._private, self._database = self._private | db._private, None
-        return changes
+            before, self._private = self._private, self._private | db._private
+            try:
+                return self._update(lambda job: self._ledger.adding(db._native, creates, extends, job))
+            except BaseException:
+                self._private = before
+                raise
 
     def _update(
         self, plan: Callable[[Job], Edit], *, shrinks: bool = False, threshold: int | Fraction | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Set
+from itertools import chain
 from typing import Any, Protocol, Self
 
 from recrules import _arguments, _core
@@ -16,8 +17,19 @@ from recrules.errors import InputError
 class Source(Protocol):
     """What knows the data that a pattern was found in."""
 
+    _private: frozenset[Label]
+
     @property
     def _database(self) -> Database | None: ...
+
+
+class _Untied:
+    """What a pickled pattern keeps of its source."""
+
+    _database = None
+
+    def __init__(self, private: frozenset[Label]) -> None:
+        self._private = private
 
 
 class Pattern:
@@ -107,7 +119,8 @@ class Pattern:
         return hash(self._sets)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._row,)
+        private = self._source._private.intersection(chain(*self._sets)) if self._source is not None else None
+        return self._of, (self._row, _Untied(private) if private else None)
 
     def __str__(self) -> str:
         def name(item: Label) -> str:

@@ -76,7 +76,7 @@ def mine_patterns(
         table = _core.patterns.mine(db._native, query, job)
         note = "" if len(table) else why_empty(db, query.min_support, job)
     parameters = {"call": "mine_patterns", "sequences": len(db), **query._asdict()}
-    return PatternSet._found(table, db._native.has_itemsets, lambda: db, parameters, note)
+    return PatternSet._found(table, db._native.has_itemsets, lambda: db, db._private, parameters, note)
 
 
 def why_empty(db: Database, min_support: int, job: Job) -> str:

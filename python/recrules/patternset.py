@@ -43,6 +43,9 @@ class PatternSet(Sequence[Pattern]):
     _data: Callable[[], Database | None] | None = None
     """Gives the data that the patterns were found in. Pickles leave it behind."""
 
+    _private: frozenset[Label] = frozenset()
+    """The rare templates of a log, which pages show as digests."""
+
     parameters: Mapping[str, Any]
     """What made these patterns: the call, its settings and the number of sequences, as JSON values."""
 
@@ -57,7 +60,8 @@ class PatternSet(Sequence[Pattern]):
         self._table = PatternTable([(pattern._sets, pattern.support) for pattern in listed])
         self._has_itemsets = any(pattern._is_nested for pattern in listed)
         self.parameters, self.note = {}, ""
-        sources = {id(pattern._source): pattern._source for pattern in listed}
+        sources = {id(pattern._source): pattern._source for pattern in listed}.values()
+        self._private = self._private.union(*(source._private for source in sources if source is not None))
         if len(sources) == 1 and isinstance(source := listed[0]._source, PatternSet):
             self._data, self.parameters = source._data, source.parameters
 
@@ -67,18 +71,19 @@ class PatternSet(Sequence[Pattern]):
         table: PatternTable,
         has_itemsets: bool,
         data: Callable[[], Database | None] | None,
+        private: frozenset[Label],
         parameters: Mapping[str, Any],
         note: str = "",
     ) -> Self:
         patterns = cls.__new__(cls)
         patterns._table, patterns._has_itemsets, patterns._data = table, has_itemsets, data
-        patterns.parameters, patterns.note = parameters, note
+        patterns._private, patterns.parameters, patterns.note = private, parameters, note
         return patterns
 
     def _with(self, table: PatternTable) -> Self:
         """Other patterns with the same origin."""
         note = self.note if len(table) == len(self) else ""
-        return self._found(table, self._has_itemsets, self._data, self.parameters, note)
+        return self._found(table, self._has_itemsets, self._data, self._private, self.parameters, note)
 
     @property
     def _database(self) -> Database | None:
@@ -153,7 +158,8 @@ class PatternSet(Sequence[Pattern]):
         return self._table.equals(other._table) if isinstance(other, PatternSet) else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._found, (self._table, self._has_itemsets, None, self.parameters, self.note)
+        private = frozenset(name for name in self._private if name in self._numbers or str(name) in self.note)
+        return self._found, (self._table, self._has_itemsets, None, private, self.parameters, self.note)
 
     # Verbs
 

@@ -132,7 +132,7 @@ def patterns_page(patterns: PatternSet) -> str:
     True
     """
     held, db = patterns[: _fitting(patterns._table.column(True))], patterns._database
-    names = _Names(() if db is None else db._private)
+    names = _Names(patterns._private if db is None else patterns._private | db._private)
     table = held._table.compact()
     numbered = table.rows(tuple(names[event] for event in table.alphabet()), 0, len(held), held._has_itemsets)
     rows = [
