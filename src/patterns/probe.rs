@@ -4,6 +4,8 @@
 //! can end follow from those of its parent with one AND, as in Ayres and others' SPAM. Only subtrees that some
 //! lane enters are visited, so the work follows the sequences and not the size of the tree.
 
+use std::ops::Range;
+
 use fearless_simd::{dispatch, u32x16};
 
 use super::{JOINED, Tree, item, sets};
@@ -17,6 +19,9 @@ const PLANE: usize = u32::BITS as usize;
 
 /// The words handled between two looks at the budget.
 const EFFORT: u64 = 1 << 20;
+
+/// The words of the nodes whose children are tried together.
+const BATCH: usize = 64;
 
 /// One thread's buffers.
 pub struct Probe<'a> {
@@ -32,16 +37,18 @@ pub struct Probe<'a> {
     /// The nodes whose children are still to be tried, and the itemsets at which each can end.
     pending: Vec<u32>,
     ends: Vec<Block>,
-    /// For the node at hand: the itemsets after its first end, and then its ends.
+    /// For each node of the batch: the itemsets after its first end, and then its ends.
     allowed: Vec<Block>,
+    /// The children of the batch, each with its parent's place in the high half.
+    trials: Vec<u64>,
 }
 
 impl<'a> Probe<'a> {
     /// For sequences of items below `alphabet`.
     pub fn new(alphabet: usize, budget: &'a Budget) -> Self {
-        let (loaded, columns, pending, ends, allowed) = Default::default();
+        let (loaded, columns, pending, ends, allowed, trials) = Default::default();
         let (claim, level, starts) = (budget.claim(), simd::level(), vec![0; alphabet]);
-        Self { budget, claim, level, planes: 0, starts, loaded, columns, pending, ends, allowed }
+        Self { budget, claim, level, planes: 0, starts, loaded, columns, pending, ends, allowed, trials }
     }
 
     /// At most the words that loading these sequences, of so many different items, fills.
@@ -53,7 +60,7 @@ impl<'a> Probe<'a> {
     /// Takes up to [`LANES`] sequences, best of about one length.
     pub fn load<'s>(&mut self, sequences: impl Iterator<Item = &'s [Step]> + Clone) -> Result<()> {
         self.loaded.drain(..).for_each(|item| self.starts[item as usize] = 0);
-        self.planes = sequences.clone().map(|steps| sets(steps).count()).max().unwrap_or(0).div_ceil(PLANE);
+        self.planes = sequences.clone().map(|steps| sets(steps).count()).fold(1, usize::max).div_ceil(PLANE);
         for &step in sequences.clone().flatten() {
             if self.starts[item(step) as usize] == 0 {
                 self.loaded.push(item(step));
@@ -81,11 +88,13 @@ impl<'a> Probe<'a> {
         dispatch!(self.level, simd => match self.planes {
             1 => self.descend(simd, 1, tree, &mut meet),
             2 => self.descend(simd, 2, tree, &mut meet),
+            3 => self.descend(simd, 3, tree, &mut meet),
             planes => self.descend(simd, planes, tree, &mut meet),
         })
     }
 
-    /// Every child is written to the stack, and only then is it decided whether it stays, which saves a branch.
+    /// Takes a batch of nodes from the stack at a time, so that one long loop tries all their children. Each child
+    /// is written to the stack, and only then is it decided whether it stays. So hardly any branch is in doubt.
     #[allow(clippy::inline_always, clippy::needless_bitwise_bool)]
     #[inline(always)]
     fn descend<S: Simd>(
@@ -96,19 +105,20 @@ impl<'a> Probe<'a> {
         meet: &mut impl FnMut(usize, u16) -> bool,
     ) -> Result<u64> {
         let (firsts, steps, zero) = (tree.firsts(), tree.steps(), u32x16::splat(simd, 0));
-        let (starts, columns) = (&self.starts[..], &self.columns[..]);
-        let allowed = at_least(&mut self.allowed, 2 * planes);
-        allowed.fill(Block::FULL);
-        let (mut node, mut top, mut work, mut checked) = (0, 0, 0, 0);
+        let (starts, columns, batch) = (&self.starts[..], &self.columns[..], BATCH.div_ceil(planes));
+        let allowed = at_least(&mut self.allowed, 2 * planes * batch);
+        allowed[..2 * planes].fill(Block::FULL);
+        let mut len = list(&mut self.trials, 0, firsts[0]..firsts[1], 0);
+        let (mut top, mut work, mut checked) = (0, 0, 0);
         loop {
-            let children = firsts[node] as usize..firsts[node + 1] as usize;
-            let pending = at_least(&mut self.pending, top + children.len());
-            let ends = at_least(&mut self.ends, (top + children.len() + 1) * planes);
-            work += (children.len() * planes) as u64;
-            for child in children.rev() {
+            let pending = at_least(&mut self.pending, top + len);
+            let ends = at_least(&mut self.ends, (top + len) * planes);
+            work += (len * planes) as u64;
+            for &trial in &self.trials[..len] {
+                let (child, place) = (trial as u32 as usize, (trial >> 32) as usize);
                 let step = steps[child];
                 let column = &columns[starts[item(step) as usize]..][..planes];
-                let allowed = &allowed[usize::from(step & JOINED != 0) * planes..][..planes];
+                let allowed = &allowed[(2 * place + usize::from(step & JOINED != 0)) * planes..][..planes];
                 let mut any = zero;
                 for ((column, allowed), end) in
                     column.iter().zip(allowed).zip(&mut ends[top * planes..][..planes])
@@ -124,19 +134,41 @@ impl<'a> Probe<'a> {
             if top == 0 {
                 return Ok(work);
             }
-            top -= 1;
-            node = pending[top] as usize;
-            let mut earlier = zero;
-            for (plane, end) in ends[top * planes..][..planes].iter().enumerate() {
-                let (bits, negated) = (end.load(simd), zero - end.load(simd));
-                allowed[plane].store((bits ^ negated) | earlier);
-                allowed[planes + plane] = *end;
-                earlier |= zero - ((bits | negated) >> 31);
+            let taken = top.saturating_sub(batch)..top;
+            (top, len) = (taken.start, 0);
+            for (place, at) in taken.enumerate() {
+                let (node, mut earlier) = (pending[at] as usize, zero);
+                let allowed = &mut allowed[2 * place * planes..][..2 * planes];
+                for (plane, end) in ends[at * planes..][..planes].iter().enumerate() {
+                    let (bits, negated) = (end.load(simd), zero - end.load(simd));
+                    allowed[plane].store((bits ^ negated) | earlier);
+                    allowed[planes + plane].store(bits);
+                    earlier |= zero - ((bits | negated) >> 31);
+                }
+                len = list(&mut self.trials, len, firsts[node]..firsts[node + 1], place);
             }
             if work > checked + EFFORT {
                 checked = work;
                 self.budget.check()?;
             }
+        }
+    }
+}
+
+/// Writes the trials of some children after the first `len`, and returns the new length. It writes a whole vector
+/// at a time, as most nodes then need just one.
+#[allow(clippy::inline_always)]
+#[inline(always)]
+fn list(trials: &mut Vec<u64>, len: usize, children: Range<u32>, place: usize) -> usize {
+    let (mut at, mut next) = (len, (place as u64) << 32 | u64::from(children.start));
+    let end = len + (children.end - children.start) as usize;
+    let trials = at_least(trials, end + LANES);
+    loop {
+        trials[at..at + LANES]
+            .copy_from_slice(&std::array::from_fn::<_, LANES, _>(|lane| next + lane as u64));
+        (at, next) = (at + LANES, next + LANES as u64);
+        if at >= end {
+            return end;
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::database::Labels;
 use crate::search::Step;
+use crate::search::simd::ones;
 
 /// One pattern of a [`PatternTable`].
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -61,7 +62,13 @@ impl PatternTable {
     pub(super) fn ranked(tree: Arc<Tree>, supports: &[u32], is_wanted: impl Fn(usize) -> bool) -> Self {
         let mut nodes = Vec::new();
         for level in tree.levels().rev() {
-            nodes.extend(level.filter(|&node| is_wanted(node as usize)));
+            // A mask of 64 nodes at a time spares a branch for each.
+            for start in level.clone().step_by(64) {
+                let bits = (start..level.end.min(start.saturating_add(64))).enumerate();
+                let mask =
+                    bits.fold(0, |mask, (bit, node)| mask | u64::from(is_wanted(node as usize)) << bit);
+                nodes.extend(ones(mask).map(|bit| start + bit));
+            }
         }
         let row = |&node: &u32| Row { node, support: supports[node as usize] };
         let highest = nodes.iter().map(|node| row(node).support).max().unwrap_or(0) as usize;

@@ -187,9 +187,9 @@ impl Tree {
         let items = [self, other].map(|tree| blank.items_of(&tree.alphabet));
         // `ours` and `theirs` have the new number of each node that has been taken.
         let [mut parents, mut steps, mut merged, mut ours, mut theirs] = [(); 5].map(|()| column(size));
+        let mut b = other.key(1, &theirs, &items[1]);
         loop {
-            let (a, b) =
-                (self.key(ours.len(), &ours, &items[0]), other.key(theirs.len(), &theirs, &items[1]));
+            let a = self.key(ours.len(), &ours, &items[0]);
             let (key, node) = (a.min(b), parents.len() as u32);
             if key == u64::MAX {
                 return Ok((Self::new(blank.alphabet, parents, steps), merged));
@@ -202,6 +202,7 @@ impl Tree {
             }
             if b == key {
                 theirs.push(node);
+                b = other.key(theirs.len(), &theirs, &items[1]);
             }
         }
     }

@@ -30,6 +30,9 @@ use crate::search::simd::LANES;
 /// So many patterns are always cheaper to count than to mine.
 const FEW_FINDS: usize = 256;
 
+/// So many supports are enough to judge their median.
+const SAMPLE: usize = 4096;
+
 /// The counts of some patterns in a [`Ledger`]. An update makes a new store, so a failed one changes nothing.
 #[derive(Clone)]
 pub struct Store {
@@ -68,18 +71,35 @@ impl Store {
     /// Mines a ledger twice: to learn the size of the answer, and then with a margin in proportion to it.
     pub fn new(ledger: &Ledger, min_support: u32, budget: &Budget) -> Result<Self> {
         let database = ledger.content(budget)?;
-        let answer = Self::build(&database, min_support, None, budget)?.frequent();
-        Self::build(&database, min_support, Some(answer), budget)
+        Self::build(&database, min_support, min_support, 0, budget)?.rebuilt(&database, min_support, budget)
+    }
+
+    /// A new store of about twice the answer. Patterns multiply about as fast below a threshold as they thin out
+    /// above it, so the floor is to the threshold as this store's threshold is to its median support.
+    fn rebuilt(&self, database: &Database, min_support: u32, budget: &Budget) -> Result<Self> {
+        let answer = self.frequent();
+        let mut floor = min_support - min_support.div_ceil(4).min(min_support - 1);
+        if answer > SAMPLE {
+            let sample = self.counts.iter().step_by(answer / SAMPLE);
+            let mut supports: Vec<_> = sample.filter(|&&count| count >= self.min_support).collect();
+            supports.sort_unstable();
+            if let Some(&&median) = supports.get(supports.len() / 2) {
+                let mirrored = u64::from(min_support) * u64::from(self.min_support) / u64::from(median);
+                floor = floor.max(mirrored as u32);
+            }
+        }
+        Self::build(database, min_support, floor, answer, budget)
     }
 
     fn build(
         database: &Database,
         min_support: u32,
-        expected: Option<usize>,
+        floor: u32,
+        expected: usize,
         budget: &Budget,
     ) -> Result<Self> {
         let (Grown { tree, supports, .. }, floor) =
-            walks::with_margin(database, min_support, expected, budget)?;
+            walks::with_margin(database, min_support, floor, expected, budget)?;
         Ok(Self {
             tree: Arc::new(tree),
             counts: supports,
@@ -98,7 +118,7 @@ impl Store {
 
     /// The number of frequent patterns.
     pub fn frequent(&self) -> usize {
-        self.counts.iter().filter(|&&count| count >= self.min_support).count()
+        self.counts.iter().map(|&count| u32::from(count >= self.min_support)).sum::<u32>() as usize
     }
 
     /// The frequent patterns, in result order.
@@ -115,13 +135,12 @@ impl Store {
     pub fn updated(&self, ledger: &Ledger, edit: &Edit, min_support: u32, budget: &Budget) -> Result<Self> {
         let answer = self.frequent();
         if min_support >= self.floor
-            && self.strain <= answer / 12 + FEW_FINDS
             && edit.len() <= ledger.len() / 8 + LANES
             && let Some(store) = self.repaired(ledger, edit, min_support, answer, budget)?
         {
             return Ok(store);
         }
-        Self::build(&ledger.content(budget)?, min_support, Some(answer), budget)
+        self.rebuilt(&ledger.content(budget)?, min_support, budget)
     }
 
     /// The same without starting over, unless that takes too much work.
@@ -133,9 +152,15 @@ impl Store {
         answer: usize,
         budget: &Budget,
     ) -> Result<Option<Self>> {
-        // Mining spends some tens of the probe's words on each pattern and event. This is a fraction of that.
-        let allowance = Allowance(AtomicU64::new((10 * answer + 16 * ledger.events() + (1 << 16)) as u64));
-        let mut store = Self { min_support, ..self.clone() };
+        let is_strained = self.strain > answer / 10 + FEW_FINDS;
+        let ceiling = self.ceiling.saturating_add(edit.grown().count() as u32);
+        // A strained store serves while the threshold rises, since a margin reaches further from a lower one.
+        if is_strained && ceiling > min_support && min_support <= self.min_support {
+            return Ok(None);
+        }
+        // So many of the probe's words take less time than mining, which grows with patterns and events alike.
+        let allowance = Allowance(AtomicU64::new((50 * answer + 80 * ledger.events() + (1 << 16)) as u64));
+        let mut store = Self { min_support, ceiling, ..self.clone() };
         let [removed, added] = ledger.difference(edit, budget)?;
         for (database, sign) in [(removed, u32::MAX), (added, 1)] {
             if !tally(&self.tree, &database, sign, &mut store.counts, &allowance, budget)? {
@@ -143,23 +168,23 @@ impl Store {
             }
         }
         store.recent.extend(edit.grown());
-        store.ceiling = store.ceiling.saturating_add(edit.grown().count() as u32);
         if store.ceiling <= min_support {
             return Ok(Some(store));
         }
 
-        store.ceiling = min_support;
+        // A share rises as sequences come and falls back as others go. One search can serve both.
+        store.ceiling = if is_strained { min_support } else { min_support.min(self.min_support) };
         store.recent.retain(|&serial| ledger.has(serial));
         store.recent.sort_unstable();
         store.recent.dedup();
         if store.recent.len() > ledger.len() / 3 + LANES {
             return Ok(None);
         }
-        store.completed(ledger, answer / 3 + FEW_FINDS, &allowance, budget)
+        store.completed(ledger, answer / 2 + FEW_FINDS, &allowance, budget)
     }
 
-    /// Adds the frequent patterns that are not stored. Most finds are not frequent, so only those that extend a
-    /// stored pattern by one item are counted at first, and longer ones only below the few that pass.
+    /// Adds the patterns that reach the ceiling and are not stored. Most finds fall short, so only those that extend
+    /// a stored pattern by one item are counted at first, and longer ones only below the few that pass.
     fn completed(
         mut self,
         ledger: &Ledger,
@@ -186,10 +211,8 @@ impl Store {
             if !tally(&finds.tree, content, 1, &mut counts, allowance, budget)? {
                 return Ok(None);
             }
-            let is_new = counts
-                .iter()
-                .zip(&finds.supports)
-                .map(|(&count, &found)| found > 0 && count >= self.min_support);
+            let is_new =
+                counts.iter().zip(&finds.supports).map(|(&count, &found)| found > 0 && count >= self.ceiling);
             let (tree, nodes) = finds.tree.pruned(is_new.collect());
             if tree.size() == 1 {
                 return Ok(Some(self));

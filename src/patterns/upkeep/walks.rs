@@ -24,20 +24,17 @@ fn walk<V: Visitor<dyn Projection>>(
     Ok(explore(&*ground.lay_out(&mut claim)?, visitor, Task::ALL, None, budget)?.in_order())
 }
 
-/// Every pattern down to a floor, and that floor. Without an `expected` size of the answer it is the threshold.
+/// Every pattern down to a floor, and that floor. It is the one given, unless that brings far more patterns than
+/// the `expected` size of the answer.
 pub fn with_margin(
     database: &Database,
     min_support: u32,
-    expected: Option<usize>,
+    floor: u32,
+    expected: usize,
     budget: &Budget,
 ) -> Result<(Grown, u32)> {
-    let floor = if expected.is_some() {
-        min_support - min_support.div_ceil(4).min(min_support - 1)
-    } else {
-        min_support
-    };
     let ground = Ground::new(database, &supports(database, budget)?, floor, budget)?;
-    let leeway = expected.unwrap_or(0) / 10 + 1024;
+    let leeway = expected / 3 + 1024;
     let visitor = || Margin {
         min_support,
         floor,
@@ -54,7 +51,7 @@ pub fn with_margin(
 }
 
 /// Counts can explode just below the threshold, so the floor rises whenever the patterns between the two
-/// outgrow about half the answer so far.
+/// outgrow the answer so far.
 struct Margin<'a> {
     min_support: u32,
     floor: u32,
@@ -109,20 +106,20 @@ impl Margin<'_> {
     fn note_extra(&mut self, support: u32) {
         *self.by_support.entry(support).or_default() += SAMPLE;
         self.above_floor += SAMPLE;
-        while self.above_floor > self.answers * 2 / 5 + self.leeway
+        while self.above_floor > self.answers + self.leeway
             && let Some((support, count)) = self.by_support.pop_first()
         {
             (self.floor, self.above_floor) = (self.floor.max(support + 1), self.above_floor - count);
         }
         // The margin is a luxury, and must not take much time or memory from the answer.
         let is_tight = self.extras > 4096 && self.budget.memory() > self.budget.max_memory() / 8;
-        if is_tight || self.extras > self.answers / 2 + 3 * self.leeway {
+        if is_tight || self.extras > self.answers + 2 * self.leeway {
             self.floor = self.min_support;
         }
     }
 }
 
-/// Patterns that a store lacks and that these recent sequences could make frequent, unless they are too many:
+/// Patterns that a store lacks and that these recent sequences could lift to its ceiling, unless they are too many:
 /// those that extend a stored one by an item, or else all that start with a leaf of the tree `below`.
 pub fn unstored(
     recent: &Database,
@@ -131,7 +128,7 @@ pub fn unstored(
     limit: usize,
     budget: &Budget,
 ) -> Result<Option<Grown>> {
-    let min_support = store.min_support - store.floor + 1;
+    let min_support = store.ceiling - store.floor + 1;
     let ground = Ground::new(recent, &supports(recent, budget)?, min_support, budget)?;
     let guide = below.unwrap_or(&store.tree);
     let items = guide.items_of(recent.alphabet());
@@ -176,7 +173,7 @@ impl Visitor<dyn Projection> for Scout<'_> {
         let (parent, step) = (self.path[depth], renamed(node.pattern()[depth], self.items));
         let known = parent.and_then(|parent| self.guide.child(parent, step));
         let (is_find, goes_on) = match (self.store, known) {
-            (Some(store), Some(known)) => (false, store.counts[known as usize] >= store.min_support),
+            (Some(store), Some(known)) => (false, store.counts[known as usize] >= store.ceiling),
             (Some(_), None) => (true, false),
             (None, Some(known)) => (self.guide.children(known).is_empty(), true),
             (None, None) => (parent.is_none(), parent.is_none()),
