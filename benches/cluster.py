@@ -2,7 +2,6 @@
 
 import heapq
 import sys
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -60,7 +59,7 @@ def replay(data: _cluster.Search, cores: int, seconds: float) -> tuple[float, li
 
 
 def estimate(search: Callable[..., rr.RuleSet], cores: int, seconds: float, count: int) -> float:
-    """The speed-up on so many cores. Around the tasks, what a second thread does not halve counts as serial."""
+    """The speed-up on so many cores. Outside the tasks, what two threads do not halve is serial."""
     recorded: list[tuple[float, list[bytes]]] = []
 
     def farm(client: object, job: Job, name: str, data: bytes) -> list[bytes]:
@@ -73,7 +72,7 @@ def estimate(search: Callable[..., rr.RuleSet], cores: int, seconds: float, coun
         one, two = (best_of(partial(search, client=mock.Mock(), n_jobs=jobs))[0] for jobs in (1, 2))
     serial, (walk, results) = min(one, max(0.0, 2 * two - one)), recorded[0]
     print(
-        f"{cores} cores: {len(results):,} tasks in {walk:.2f} s; around them {one:.3f} s, {serial:.3f} s serial"
+        f"{cores} cores: {len(results):,} tasks in {walk:.2f} s; outside {one:.3f} s, {serial:.3f} s serial"
     )
     return seconds / (walk + serial + (one - serial) / cores)
 

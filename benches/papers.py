@@ -102,7 +102,7 @@ def main(picture: str = "papers.png") -> None:
         for name, costs in panel.items():
             for x, (seconds, examined, found) in costs.items():
                 print(
-                    f"{title}, {varied} {x:g}%, {name}: {seconds:.3f} s, {examined:,} examined, {found:,} found"
+                    f"{title}, {varied} {x:g}%, {name}: {seconds:.3f} s, {examined:,} tried, {found:,} found"
                 )
             for measure, plot in enumerate(axes):
                 plot.semilogy(list(costs), [cost[measure] for cost in costs.values()], marker="o", label=name)

@@ -37,7 +37,7 @@ def run_doctest(test):
 
 
 def run_console(block):
-    """Each command must succeed, or be a failed check, and print what the page shows, if it shows anything."""
+    """Each command must succeed, or be a failed check, and print whatever the page shows."""
     for entry in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, shown = re.match(r"((?:.*\\\n)*.*)\n((?s:.*))", entry).groups()
         script = f'recrules() {{ "{sys.executable}" -m recrules "$@"; }}\n{command}'
