@@ -18,9 +18,15 @@ missed: list[str] = []
 
 
 def data_folder() -> Path | None:
-    """The folder of public data sets that RECRULES_DATA names."""
+    """The folder that RECRULES_DATA names."""
     folder = os.environ.get("RECRULES_DATA")
     return Path(folder) if folder else None
+
+
+def public_data() -> Path | None:
+    """That folder, if it holds the public data sets and not the user's own files."""
+    folder = data_folder()
+    return folder if folder and (folder.parent / "workloads.tsv").exists() else None
 
 
 def best_of(work: Callable[[], T], runs: int = 5) -> tuple[float, T]:

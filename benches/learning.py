@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from harness import best_of, data_folder, target
+from harness import best_of, public_data, target
 from numpy.typing import NDArray
 
 import recrules as rr
@@ -83,7 +83,7 @@ def against_pm4py(sequences: Sequence[Sequence[Any]]) -> None:
 
 
 def read(names: Iterable[str]) -> list[Sequence[Any]]:
-    folder = data_folder()
+    folder = public_data()
     if folder is None:
         return list(procedures(1000, 4).values())
     return list(rr.read([folder / "sequences" / f"{name}.txt.gz" for name in names]).values())

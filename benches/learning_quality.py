@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from harness import data_folder, target
+from harness import public_data, target
 
 import recrules as rr
 
@@ -46,7 +46,7 @@ def detection(normal: Log, abnormal: Log) -> None:
 
 
 def main() -> None:
-    folder = data_folder()
+    folder = public_data()
     if folder is None:
         defaults("generated", list(rr.datasets.generate(2000, n_events=100, corruption=0.0).values()))
         return

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import best_of, data_folder, geometric_mean, in_child, target
+from harness import best_of, geometric_mean, in_child, public_data, target
 from workloads import Workload, baseline, public, workloads
 
 import recrules as rr
@@ -95,7 +95,7 @@ def command(loads: list[Workload]) -> None:
 
 def long_traces(scratch: Path) -> None:
     """System calls, up to 7,034 a trace, at 100% support and confidence."""
-    if not Path(data_folder() or scratch, "sequences", "lpr.txt.gz").exists():
+    if not public_data():
         return
     load = public("lpr", 518, 1.0, 3465, scratch)
     ours, _ = best_of(partial(mine, load), 3)

@@ -15,7 +15,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from harness import best_of, data_folder, target
+from harness import best_of, public_data, target
 
 import recrules as rr
 
@@ -193,7 +193,7 @@ def large_log(path: Path) -> None:
 
 def main() -> None:
     """Run the comparisons."""
-    data = data_folder()
+    data = public_data()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if data:

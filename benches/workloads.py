@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import data_folder
+from harness import data_folder, public_data
 
 import recrules as rr
 
@@ -45,8 +45,8 @@ def workloads(task: str, search: Callable[[rr.Database, int], Sized], scratch: P
     then lowered until `search` gives a sizeable answer.
     """
     folder = data_folder()
-    if folder and (table := folder.parent / "workloads.tsv").exists():
-        for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t"):
+    if folder and public_data():
+        for row in csv.DictReader((folder.parent / "workloads.tsv").read_text().splitlines(), delimiter="\t"):
             if row["task"] == task:
                 confidence = float(row["min_confidence"] or 0)
                 yield public(row["data"], int(row["min_support"]), confidence, int(row["count"]), scratch)

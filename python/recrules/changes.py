@@ -47,7 +47,7 @@ class Changes(NamedTuple):
         return "\n".join(lines)
 
     def _repr_html_(self) -> Any:
-        from recrules import display  # type: ignore[attr-defined, unused-ignore]
+        from recrules import display
 
         return display.changes(self)
 

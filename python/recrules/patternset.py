@@ -289,7 +289,7 @@ class PatternSet(Sequence[Pattern]):
             with replacing(path) as draft, draft.open("wb") as stream:
                 stream.writelines((_patternfiles.spmf if suffix == ".spmf" else _patternfiles.document)(self))
         elif suffix == ".html":
-            from recrules import display  # type: ignore[attr-defined, unused-ignore]
+            from recrules import display
 
             with replacing(path) as draft:
                 draft.write_text(display.patterns_page(self), encoding="utf-8")
@@ -297,7 +297,7 @@ class PatternSet(Sequence[Pattern]):
             self._sheet().save(path)
 
     def _repr_html_(self) -> Any:
-        from recrules import display  # type: ignore[attr-defined, unused-ignore]
+        from recrules import display
 
         return display.patterns(self)
 
