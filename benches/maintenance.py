@@ -2,13 +2,15 @@
 
 import random
 import statistics
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from harness import best_of, geometric_mean, target
+from workloads import workloads
 
 import recrules as rr
-from patterns import workloads
 
 SLIDES = 12
 
@@ -62,7 +64,11 @@ def dearest(name: str, db: rr.Database, min_support: int) -> float:
 
 
 def main() -> None:
-    tasks = [(name, db, count) for name, db, keep, count, _ in workloads() if keep == "all"]
+    with tempfile.TemporaryDirectory() as scratch:
+        loads = workloads(
+            "frequent", lambda db, count: rr.mine_patterns(db, min_support=count), Path(scratch)
+        )
+        tasks = [(load.name, load.db, load.min_support) for load in loads]
     # The patterns of bms1 explode just below its threshold, so it has no margin to gain by.
     deletions, slides, worst = zip(*(compare(*task) for task in tasks if task[0] != "bms1"), strict=True)
     worst += tuple(dearest(*task) for task in tasks)
