@@ -43,7 +43,7 @@ def on_workers(search: Callable[..., rr.RuleSet], workers: int, count: int) -> f
 def replay(data: _cluster.Search, cores: int, seconds: float) -> tuple[float, list[bytes]]:
     """Run the tasks one by one, dealt as for so many cores, and time each. Returns when the last would have
     ended, had each started as soon as it existed and a core was free, and what they found."""
-    slices = {True: seconds / cores / 200, False: seconds / cores / 10}
+    slices = {True: seconds / cores / 200, False: seconds / cores / 25}
     waiting, results, now = deque([(_cluster.EVERYTHING, True)]), [], 0.0
     busy: list[tuple[float, list[_cluster.Task]]] = []
     while waiting or busy:

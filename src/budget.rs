@@ -84,7 +84,7 @@ impl Budget {
         order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync,
     ) -> Result<()> {
         self.check()?;
-        if items.len() <= 1 << 21 {
+        if items.len() <= 1 << 22 {
             items.par_sort_unstable_by(order);
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! Significant rules that may yet prove redundant, and their way into result order.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -37,11 +37,27 @@ pub struct Candidates {
     pub list: Vec<Candidate>,
 }
 
+const PLACE_BITS: u32 = 36;
+
 /// Sorts as the result does: by support, confidence and length, all descending, and then by place.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(8))]
 struct Key {
-    standing: Reverse<u128>,
-    index: usize,
+    standing: u128,
+    /// The task, above `PLACE_BITS` for the index in it.
+    place: u64,
+}
+
+impl Key {
+    fn new(rule: &Candidate, task: usize, index: usize) -> Self {
+        let (support, confidence) = (u128::from(rule.measures.support), rule.measures.confidence().rank());
+        let standing = support << 96 | u128::from(confidence) << 32 | u128::from(rule.len);
+        Self { standing, place: (task as u64) << PLACE_BITS | index as u64 }
+    }
+
+    fn order(&self, other: &Self) -> Ordering {
+        (other.standing, self.place).cmp(&(self.standing, other.place))
+    }
 }
 
 impl Candidates {
@@ -78,49 +94,54 @@ impl Candidates {
         self.list.push(Candidate { start, len: whole.len() as u32, split, measures, fingerprint });
     }
 
-    /// Puts the results of tasks end to end.
-    pub fn join(mut pieces: Vec<Self>, budget: &Budget) -> Result<Self> {
-        if pieces.len() == 1 {
-            return Ok(pieces.remove(0));
-        }
-        let mut claim = budget.claim();
-        claim.resize(pieces.iter().map(Self::peak_bytes).sum())?;
-        let mut all = Self {
-            events: Vec::with_capacity(pieces.iter().map(|piece| piece.events.len()).sum()),
-            list: Vec::with_capacity(pieces.iter().map(Self::len).sum()),
-        };
-        for piece in pieces {
+    /// Moves the events of all tasks into one list, which their rules then point into.
+    pub fn pool(tasks: Vec<Self>, budget: &Budget) -> Result<(Vec<Step>, Vec<Vec<Candidate>>)> {
+        let (mut events, mut lists) = (Vec::new(), Vec::new());
+        let total: usize = tasks.iter().map(|task| task.events.len()).sum();
+        for mut task in tasks {
             budget.check()?;
-            let offset = all.events.len();
-            all.list.par_extend(
-                piece.list.par_iter().map(|rule| Candidate { start: rule.start + offset, ..*rule }),
-            );
-            all.events.par_extend(piece.events);
+            if events.is_empty() {
+                events = task.events;
+                events.reserve_exact(total - events.len());
+            } else {
+                task.list.par_iter_mut().with_min_len(1 << 14).for_each(|rule| rule.start += events.len());
+                events.par_extend(task.events.into_par_iter().with_min_len(1 << 16));
+            }
+            lists.push(task.list);
         }
-        Ok(all)
+        Ok((events, lists))
     }
 
-    /// Sorts into result order, drops the redundant rules if asked, and keeps the first `top`.
-    pub fn select(&mut self, drop_redundant: bool, top: Option<usize>, budget: &Budget) -> Result<()> {
+    /// The rules of all tasks in result order, without the redundant ones if asked, up to `top`.
+    pub fn select(
+        tasks: Vec<Self>,
+        drop_redundant: bool,
+        top: Option<usize>,
+        budget: &Budget,
+    ) -> Result<Self> {
         let mut claim = budget.claim();
-        claim.resize(self.peak_bytes())?;
-        let key = |(index, rule): (usize, &Candidate)| {
-            let (support, confidence) =
-                (u128::from(rule.measures.support), rule.measures.confidence().rank());
-            Key {
-                standing: Reverse(support << 96 | u128::from(confidence) << 32 | u128::from(rule.len)),
-                index,
-            }
-        };
-        let mut keys: Vec<Key> = self.list.par_iter().enumerate().map(key).collect();
-        budget.sort(&mut keys, Key::cmp)?;
-        self.list = keys.par_iter().map(|key| self.list[key.index]).collect();
-        drop(keys);
-        if drop_redundant {
-            redundancy::filter(self, budget)?;
+        claim.resize(tasks.iter().map(Self::peak_bytes).sum())?;
+        let (events, lists) = Self::pool(tasks, budget)?;
+        let mut keys = Vec::with_capacity(lists.iter().map(Vec::len).sum());
+        for (task, list) in lists.iter().enumerate() {
+            budget.check()?;
+            let rules = list.par_iter().with_min_len(1 << 12).enumerate();
+            keys.par_extend(rules.map(|(index, rule)| Key::new(rule, task, index)));
         }
-        self.list.truncate(top.unwrap_or(usize::MAX));
-        Ok(())
+        budget.sort(&mut keys, Key::order)?;
+        let fetch =
+            |key: &Key| lists[(key.place >> PLACE_BITS) as usize][(key.place % (1 << PLACE_BITS)) as usize];
+        let mut chosen = Self { events, list: Vec::with_capacity(keys.len()) };
+        for keys in keys.chunks(1 << 22) {
+            budget.check()?;
+            chosen.list.par_extend(keys.par_iter().map(fetch));
+        }
+        rayon::join(|| drop(keys), || drop(lists));
+        if drop_redundant {
+            redundancy::filter(&mut chosen, budget)?;
+        }
+        chosen.list.truncate(top.unwrap_or(usize::MAX));
+        Ok(chosen)
     }
 
     /// Turns a corpus's steps back into its database's events.

@@ -49,8 +49,7 @@ pub fn mine(
             Algorithm::Sweep(venue) => venue.run(&plan, budget)?,
             Algorithm::Bob => bob::candidates(&plan, budget)?,
         };
-        let mut chosen = Candidates::join(candidates, budget)?;
-        chosen.select(!query.limits.keep_all, query.limits.top, budget)?;
+        let mut chosen = Candidates::select(candidates, !query.limits.keep_all, query.limits.top, budget)?;
         chosen.translate(&plan.corpus.alphabet);
         Ok(chosen)
     };

@@ -32,8 +32,9 @@ pub fn candidates(plan: &Plan, budget: &Budget) -> Result<Vec<Candidates>> {
         pairing::pair(plan, &text, &premises, &consequents, budget)
     }))?;
 
-    let mut all = Candidates::join(pieces, budget)?;
-    let mut list = std::mem::take(&mut all.list);
+    let (events, lists) = Candidates::pool(pieces, budget)?;
+    let (all, mut list) = (Candidates { events, list: Vec::new() }, lists.concat());
+    drop(lists);
     budget.sort(&mut list, |a, b| (all.whole(a), a.split).cmp(&(all.whole(b), b.split)))?;
     Ok(vec![Candidates { list, ..all }])
 }
