@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 ENGINES = [f"{layout},{simd}" for layout in ("rows", "columns") for simd in ("best", "avx2", "portable")]
+ENGINES += ["rows,zoom", "columns,zoom"]
 """Values of RECRULES_ENGINE that reach every layout on every instruction set of this machine."""
 
 

@@ -18,7 +18,7 @@ use crate::budget::{Budget, Claim};
 use crate::database::{Database, Labels};
 use crate::search::{
     Bar, Corpus, Explored, Filler, Layout, Leaders, Node, Occurrences, Projection, Search, Task, Venue,
-    Visitor, explore, lay_out,
+    Visitor, explore, zoomable,
 };
 
 /// Which of the frequent patterns are wanted.
@@ -48,7 +48,7 @@ pub struct Query {
 /// A corpus of either kind, cut down for a threshold.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Ground {
-    pub corpus: Corpus,
+    pub corpus: Arc<Corpus>,
     min_support: u32,
 }
 
@@ -59,7 +59,7 @@ impl Ground {
             None => Corpus::new(database, supports, min_support, &[], budget)?,
             Some(_) => itemsets::corpus(database, supports, min_support, budget)?,
         };
-        Ok(Self { corpus, min_support })
+        Ok(Self { corpus: Arc::new(corpus), min_support })
     }
 
     /// Indexes the corpus, and adds the index to `claim`.
@@ -67,7 +67,7 @@ impl Ground {
         if self.corpus.events.iter().fold(0, |any, step| any | step) & JOINED != 0 {
             return Ok(Box::new(itemsets::Itemsets::new(&self.corpus, self.min_support, claim)?));
         }
-        Ok(Box::new(Plain(lay_out(&self.corpus, self.min_support, claim)?)))
+        Ok(Box::new(Plain(zoomable(&self.corpus, self.min_support, claim)?)))
     }
 
     /// The tree of what the tasks of a walk have found.

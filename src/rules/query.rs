@@ -1,5 +1,7 @@
 //! Which rules are wanted.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::sweep::Standing;
@@ -102,7 +104,7 @@ impl Side {
 /// Everything that a search needs, so that it can run on another machine.
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
-    pub(super) corpus: Corpus,
+    pub(super) corpus: Arc<Corpus>,
     pub(super) limits: Limits,
     pub(super) premise: Side,
     pub(super) consequent: Side,
@@ -119,7 +121,7 @@ impl Plan {
         min_support: u32,
         budget: &Budget,
     ) -> Result<Self> {
-        let corpus = Corpus::new(database, supports, min_support, &query.premise_has, budget)?;
+        let corpus = Arc::new(Corpus::new(database, supports, min_support, &query.premise_has, budget)?);
         let limits = Limits { min_support, ..query.limits };
         let premise = Side::new(&query.premise_has, limits.max_premise, &corpus);
         let consequent = Side::new(&query.consequent_has, limits.max_consequent, &corpus);

@@ -13,7 +13,7 @@ use std::time::Duration;
 use super::{Candidates, Measures, Plan};
 use crate::budget::{Budget, Claim};
 use crate::search::{
-    Bar, Explored, Filler, Layout, Node, Occurrences, Search, Task, Visitor, explore, lay_out,
+    Bar, Explored, Filler, Layout, Node, Occurrences, Search, Task, Visitor, explore, zoomable,
 };
 use crate::{Result, Share};
 
@@ -29,7 +29,7 @@ impl Search for Plan {
     type Found = Candidates;
 
     fn lay_out(&self, claim: &mut Claim<'_>) -> Result<Box<dyn Layout<dyn Occurrences>>> {
-        lay_out(&self.corpus, self.limits.min_support, claim)
+        zoomable(&self.corpus, self.limits.min_support, claim)
     }
 
     fn explore(

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
+use hashbrown::HashTable;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -32,18 +33,15 @@ impl Selection<'_> {
         let size = database.alphabet().len();
         let share = database.len().div_ceil(rayon::current_num_threads()).max(BATCH);
         let count = |batch: Range<usize>| {
-            let (mut supports, mut seen_in) = (vec![0u32; size], vec![u32::MAX; size]);
+            let mut tally = Tally::new(size);
             for index in batch {
                 budget.check()?;
                 let sequence = database.sequence(index);
                 if holds_all(sequence, self.needed) && holds_all(sequence, self.wanted) {
-                    for &event in sequence {
-                        let last = std::mem::replace(&mut seen_in[event as usize], index as u32);
-                        supports[event as usize] += u32::from(last != index as u32);
-                    }
+                    tally.add(index as u32, sequence, 1);
                 }
             }
-            Ok(supports)
+            Ok(tally.supports)
         };
         let add = |a: Vec<u32>, b: Vec<u32>| Ok(a.into_iter().zip(b).map(|(a, b)| a + b).collect());
         let mut supports = batches(database.len(), share).map(count).try_reduce(|| vec![0; size], add)?;
@@ -51,6 +49,26 @@ impl Selection<'_> {
             supports[event as usize] = 0;
         }
         Ok(supports)
+    }
+}
+
+/// For each event, the weight of the sequences that hold it.
+struct Tally {
+    supports: Vec<u32>,
+    seen_in: Vec<u32>,
+}
+
+impl Tally {
+    fn new(events: usize) -> Self {
+        Self { supports: vec![0; events], seen_in: vec![u32::MAX; events] }
+    }
+
+    #[inline]
+    fn add(&mut self, index: u32, sequence: &[Event], weight: u32) {
+        for &event in sequence {
+            let last = std::mem::replace(&mut self.seen_in[event as usize], index);
+            self.supports[event as usize] += weight * u32::from(last != index);
+        }
     }
 }
 
@@ -67,6 +85,8 @@ pub struct Corpus {
     pub ends: Vec<u32>,
     /// How many of the database's sequences each one stands for.
     pub weights: Vec<u32>,
+    /// Each one's term in a fingerprint. A merged sequence has the sum of its members' tags.
+    pub tags: Vec<u32>,
 }
 
 /// Sorting by this brings equal sequences together; a collision only leaves some unmerged. It also brings
@@ -95,12 +115,7 @@ impl Corpus {
         needed: &[Event],
         budget: &Budget,
     ) -> Result<Self> {
-        let alphabet: Vec<Event> =
-            (0..supports.len() as u32).filter(|&event| supports[event as usize] >= min_support).collect();
-        let mut steps = vec![Step::MAX; supports.len()];
-        for (step, &event) in (0..).zip(&alphabet) {
-            steps[event as usize] = step;
-        }
+        let (alphabet, steps) = frequent(supports, min_support);
         let mut by_support: Vec<_> = (0..alphabet.len()).collect();
         by_support.sort_by_key(|&step| supports[alphabet[step] as usize]);
         let mut rarity = vec![0; alphabet.len()];
@@ -131,23 +146,61 @@ impl Corpus {
             for &Key { index, .. } in runs.iter().copied().flatten() {
                 budget.check()?;
                 translate(database.sequence(index as usize), &steps, &mut piece.events);
-                piece.close_or_merge();
+                let twin = piece.len().checked_sub(1).filter(|&last| piece.sequence(last) == piece.open());
+                piece.close_or_merge(twin, 1, tag(index));
             }
             Ok(piece)
         });
         Ok(Self { alphabet, ..Self::join(pieces.collect::<Result<_>>()?) })
     }
 
-    /// Ends a sequence, or counts it with the one before it if they are equal.
-    fn close_or_merge(&mut self) {
-        let start = self.ends.last().map_or(0, |&end| end as usize);
-        if !self.is_empty() && *self.sequence(self.len() - 1) == self.events[start..] {
-            self.events.truncate(start);
-            self.weights[self.ends.len() - 1] += 1;
-        } else {
-            self.ends.push(self.events.len() as u32);
-            self.weights.push(1);
+    /// The corpus of some of these sequences, whose `alphabet` holds this one's steps; and each step's number
+    /// there. It uses one thread, as a walk keeps the others busy.
+    pub(super) fn part(&self, sequences: &[u32], min_support: u32) -> (Self, Vec<Step>) {
+        let mut tally = Tally::new(self.alphabet.len());
+        for &index in sequences {
+            tally.add(index, self.sequence(index as usize), self.weights[index as usize]);
         }
+        let (alphabet, steps) = frequent(&tally.supports, min_support);
+        let (mut merged, mut known) = (Self::default(), HashTable::new());
+        for index in sequences.iter().map(|&index| index as usize) {
+            translate(self.sequence(index), &steps, &mut merged.events);
+            let hash = FixedState::default().hash_one(merged.open());
+            let twin =
+                known.find(hash, |&(_, other)| merged.sequence(other) == merged.open()).map(|twin| twin.1);
+            if twin.is_none() {
+                known.insert_unique(hash, (hash, merged.len()), |&(hash, _)| hash);
+            }
+            merged.close_or_merge(twin, self.weights[index], self.tags[index]);
+        }
+        let mut order: Vec<_> = (0..merged.len()).collect();
+        order.sort_by_cached_key(|&index| merged.sequence(index).len() as u32);
+        let mut part = Self { alphabet, ..Self::default() };
+        for index in order {
+            part.events.extend_from_slice(merged.sequence(index));
+            part.close(merged.weights[index], merged.tags[index]);
+        }
+        (part, steps)
+    }
+
+    /// The events after the last sequence.
+    fn open(&self) -> &[Step] {
+        &self.events[self.ends.last().map_or(0, |&end| end as usize)..]
+    }
+
+    /// Makes a sequence of the events after the last one.
+    pub fn close(&mut self, weight: u32, tag: u32) {
+        self.ends.push(self.events.len() as u32);
+        self.weights.push(weight);
+        self.tags.push(tag);
+    }
+
+    /// The same, or counts them with the sequence that they equal.
+    fn close_or_merge(&mut self, twin: Option<usize>, weight: u32, tag: u32) {
+        let Some(twin) = twin else { return self.close(weight, tag) };
+        self.events.truncate(self.events.len() - self.open().len());
+        self.weights[twin] += weight;
+        self.tags[twin] = self.tags[twin].wrapping_add(tag);
     }
 
     fn join(pieces: Vec<Self>) -> Self {
@@ -157,6 +210,7 @@ impl Corpus {
             whole.ends.extend(piece.ends.iter().map(|end| end + whole.events.len() as u32));
             whole.events.extend(piece.events);
             whole.weights.extend(piece.weights);
+            whole.tags.extend(piece.tags);
         }
         whole
     }
@@ -191,6 +245,22 @@ impl Corpus {
     pub fn step(&self, event: Event) -> Option<Step> {
         self.alphabet.binary_search(&event).ok().map(|step| step as Step)
     }
+}
+
+/// The events that reach `min_support`, and for every event its place among them or `Step::MAX`.
+pub fn frequent(supports: &[u32], min_support: u32) -> (Vec<Event>, Vec<Step>) {
+    let alphabet: Vec<Event> =
+        (0..supports.len() as u32).filter(|&event| supports[event as usize] >= min_support).collect();
+    let mut steps = vec![Step::MAX; supports.len()];
+    (0..).zip(&alphabet).for_each(|(step, &event)| steps[event as usize] = step);
+    (alphabet, steps)
+}
+
+/// A random-looking number for a sequence.
+#[inline]
+pub fn tag(sequence: u32) -> u32 {
+    let mixed = sequence.wrapping_add(1).wrapping_mul(0x9E37_79B1);
+    (mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B)
 }
 
 fn batches(len: usize, size: usize) -> impl ParallelIterator<Item = Range<usize>> {

@@ -1,11 +1,11 @@
 //! Choosing a layout from the shape of the data.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
 use super::columns::{self, Columns};
 use super::rows::{Rows, with_symbol};
 use super::simd::{self, LANES, forced};
-use super::{Corpus, Layout, Occurrences};
+use super::{Corpus, Embeddings, Layout};
 use crate::Result;
 use crate::budget::Claim;
 
@@ -14,10 +14,9 @@ pub fn lay_out(
     corpus: &Corpus,
     min_support: u32,
     claim: &mut Claim<'_>,
-) -> Result<Box<dyn Layout<dyn Occurrences>>> {
-    let possible = corpus.alphabet.len() <= columns::MAX_EVENTS;
+) -> Result<Box<dyn Layout<dyn Embeddings>>> {
     let level = simd::level();
-    if possible && !forced("rows") && (forced("columns") || suits_columns(corpus, min_support, level)) {
+    if takes_columns(corpus, min_support) {
         claim.grow(columns::bytes(corpus))?;
         return Ok(dispatch!(level, simd => Box::new(Columns::new(simd, corpus)) as _));
     }
@@ -26,13 +25,19 @@ pub fn lay_out(
     }))
 }
 
+/// Whether [`lay_out`] chooses columns.
+pub(super) fn takes_columns(corpus: &Corpus, min_support: u32) -> bool {
+    corpus.alphabet.len() <= columns::MAX_EVENTS
+        && !forced("rows")
+        && (forced("columns") || suits_columns(corpus, min_support))
+}
+
 /// A step costs columns a pass over whole sequences for every candidate event, and rows a constant for each
 /// sequence. So columns need short sequences, and enough distinct ones in a barely frequent pattern, as most
 /// are, to fill a vector. On x86-64 they also need AVX2.
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-fn suits_columns(corpus: &Corpus, min_support: u32, level: Level) -> bool {
+fn suits_columns(corpus: &Corpus, min_support: u32) -> bool {
     #[cfg(target_arch = "x86_64")]
-    if level.as_avx2().is_none() {
+    if simd::level().as_avx2().is_none() {
         return false;
     }
     let weight: u64 = corpus.weights.iter().copied().map(u64::from).sum();

@@ -14,14 +14,16 @@ pub mod simd;
 mod top;
 mod venue;
 mod walk;
+mod zoom;
 
 pub use corpus::{Corpus, Selection};
+pub(crate) use corpus::{frequent, tag};
 pub use layout::lay_out;
-pub(crate) use projection::tag;
-pub use projection::{Child, End, Filler, Layout, Occurrences, Projection, Step};
+pub use projection::{Child, Embeddings, End, Filler, Layout, Occurrences, Projection, Step};
 pub(crate) use rows::with_symbol;
 pub use rows::{Symbol, Text};
 pub use schedule::{Explored, explore};
 pub use top::{Bar, Leaders, deepen};
 pub use venue::{Farm, Search, Shift, Site, Venue, settle};
 pub use walk::{Node, Task, Visitor};
+pub use zoom::zoomable;

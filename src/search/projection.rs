@@ -54,7 +54,7 @@ pub trait Projection: Send {
     /// Undoes the last `push`.
     fn pop(&mut self);
 
-    /// A hash of the set of sequences.
+    /// A hash of the set of sequences: the wrapping sum of their tags.
     fn fingerprint(&mut self) -> u32;
 
     /// Replaces `fillers` by those in these gaps, last gap first.
@@ -92,7 +92,10 @@ pub trait Occurrences: Projection {
     /// Whether a filler in the consequent also fits after every later occurrence of the premise, which is
     /// the pattern's first `split` events. If so, it does for every shorter premise too.
     fn lasts(&mut self, filler: Filler, split: u32) -> bool;
+}
 
+/// A projection that can say where it is in the corpus.
+pub trait Embeddings: Occurrences {
     /// The first occurrence in each sequence.
     fn ends(&mut self) -> Vec<End>;
 }
@@ -109,11 +112,4 @@ pub(super) fn trial(pattern: &[Step], filler: Filler, split: u32) -> impl Iterat
         let stop = if index == gap { filler.event } else { pattern[index - usize::from(index > gap)] };
         (stop, pattern[index])
     })
-}
-
-/// A sequence's term in a fingerprint, which is the wrapping sum of them.
-#[inline(always)]
-pub(crate) fn tag(sequence: u32) -> u32 {
-    let mixed = sequence.wrapping_add(1).wrapping_mul(0x9E37_79B1);
-    (mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B)
 }

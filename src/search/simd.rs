@@ -42,7 +42,7 @@ impl Block {
     }
 }
 
-/// Whether `RECRULES_ENGINE` holds this word. It forces a layout or an older instruction set, for tests and
+/// Whether `RECRULES_ENGINE` holds this word. It forces a layout, zooming or an older instruction set, for tests and
 /// benchmarks; no result depends on it.
 pub fn forced(word: &str) -> bool {
     std::env::var("RECRULES_ENGINE").is_ok_and(|words| words.split(',').any(|given| given == word))

@@ -15,15 +15,12 @@ use self::narrow::{Narrow, Table};
 use self::wide::{Spot, Tallies, Wide};
 use crate::Result;
 use crate::budget::{Budget, Claim};
-use crate::database::{Database, Event, span};
-use crate::search::{Child, Corpus, Filler, Layout, Projection, Step, simd, tag};
+use crate::database::{Database, span};
+use crate::search::{Child, Corpus, Filler, Layout, Projection, Step, frequent, simd, tag};
 
 /// The distinct, non-empty sequences of the items whose entry in `supports` reaches `min_support`, shortest first.
 pub fn corpus(database: &Database, supports: &[u32], min_support: u32, budget: &Budget) -> Result<Corpus> {
-    let alphabet: Vec<Event> =
-        (0..supports.len() as u32).filter(|&event| supports[event as usize] >= min_support).collect();
-    let mut items = vec![super::ABSENT; supports.len()];
-    (0..).zip(&alphabet).for_each(|(item, &event)| items[event as usize] = item);
+    let (alphabet, items) = frequent(supports, min_support);
     let mut claim = budget.claim();
     claim.resize(8 * database.parts().events.len() + 24 * database.len())?;
     let all = super::translated(database, &items, budget)?;
@@ -33,8 +30,7 @@ pub fn corpus(database: &Database, supports: &[u32], min_support: u32, budget: &
     let mut corpus = Corpus { alphabet, ..Corpus::default() };
     for copies in order.chunk_by(|a, b| a == b) {
         corpus.events.extend_from_slice(copies[0]);
-        corpus.ends.push(corpus.events.len() as u32);
-        corpus.weights.push(copies.len() as u32);
+        corpus.close(copies.len() as u32, tag(corpus.len() as u32));
     }
     Ok(corpus)
 }
@@ -164,7 +160,9 @@ impl Projection for Stack {
     }
 
     fn fingerprint(&mut self) -> u32 {
-        sequences(&self.shared.root, &self.frames[..self.pattern.len()]).map(tag).fold(0, u32::wrapping_add)
+        let Shared { corpus, root, .. } = &*self.shared;
+        let sequences = sequences(root, &self.frames[..self.pattern.len()]);
+        sequences.fold(0, |sum, sequence| sum.wrapping_add(corpus.tags[sequence as usize]))
     }
 
     /// An itemset's fillers, and those just before it, count as in the gap before its last item.

@@ -268,7 +268,7 @@ fn tally(
 ) -> Result<bool> {
     let items = tree.items_of(database.alphabet());
     let known: Vec<u32> = items.iter().map(|&item| u32::from(item != ABSENT)).collect();
-    let mut corpus = Ground::new(database, &known, 1, budget)?.corpus;
+    let mut corpus = Arc::unwrap_or_clone(Ground::new(database, &known, 1, budget)?.corpus);
     let items: Vec<_> = corpus.alphabet.iter().map(|&event| items[event as usize]).collect();
     corpus.events.iter_mut().for_each(|step| *step = renamed(*step, &items));
 

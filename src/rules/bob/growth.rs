@@ -5,10 +5,10 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::rules::Plan;
 use crate::rules::query::Side;
-use crate::search::{Corpus, Filler, Node, Occurrences, Task, Visitor, explore, lay_out};
+use crate::search::{Corpus, Embeddings, Filler, Node, Task, Visitor, explore, lay_out};
 
 /// A theorem's test: whether a pattern, and all that grows from it, leads only to redundant rules.
-type Theorem = fn(&mut Node<dyn Occurrences>, &mut Vec<Filler>) -> bool;
+type Theorem = fn(&mut Node<dyn Embeddings>, &mut Vec<Filler>) -> bool;
 
 /// `ForwardGrow`: the premises, grown at their end.
 pub fn premises(plan: &Plan, budget: &Budget) -> Result<PrefixTree> {
@@ -27,7 +27,7 @@ pub fn consequents(plan: &Plan, budget: &Budget) -> Result<PrefixTree> {
 }
 
 /// Inserting an event, even at the start, leaves the projected database as it is.
-fn theorem_2(premise: &mut Node<dyn Occurrences>, fillers: &mut Vec<Filler>) -> bool {
+fn theorem_2(premise: &mut Node<dyn Embeddings>, fillers: &mut Vec<Filler>) -> bool {
     let len = premise.pattern().len() as u32;
     premise.projection().fillers(0..len, fillers);
     !fillers.is_empty()
@@ -35,7 +35,7 @@ fn theorem_2(premise: &mut Node<dyn Occurrences>, fillers: &mut Vec<Filler>) -> 
 
 /// Conditions (i) to (iv) of Lemmas 1 and 2 come to this: inserting an event leaves every minimal window of the
 /// consequent as it is. That reads the same backward, where it is a filler that lasts after the first event.
-fn theorem_3(consequent: &mut Node<dyn Occurrences>, fillers: &mut Vec<Filler>) -> bool {
+fn theorem_3(consequent: &mut Node<dyn Embeddings>, fillers: &mut Vec<Filler>) -> bool {
     let len = consequent.pattern().len() as u32;
     consequent.projection().fillers(1..len, fillers);
     fillers.iter().any(|&filler| consequent.projection().lasts(filler, 1))
@@ -63,14 +63,14 @@ struct Growth<'a> {
     bytes: usize,
 }
 
-impl Visitor<dyn Occurrences> for Growth<'_> {
+impl Visitor<dyn Embeddings> for Growth<'_> {
     type Found = Vec<Grown>;
 
     fn min_support(&mut self) -> u32 {
         self.min_support
     }
 
-    fn enter(&mut self, node: &mut Node<dyn Occurrences>) -> bool {
+    fn enter(&mut self, node: &mut Node<dyn Embeddings>) -> bool {
         if !node.is_owned() {
             return true;
         }
@@ -91,7 +91,7 @@ impl Visitor<dyn Occurrences> for Growth<'_> {
         expand
     }
 
-    fn leave(&mut self, _: &mut Node<dyn Occurrences>) {}
+    fn leave(&mut self, _: &mut Node<dyn Embeddings>) {}
 
     fn size(&self) -> (usize, usize) {
         (self.found.len(), self.bytes)

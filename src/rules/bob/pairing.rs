@@ -7,7 +7,7 @@ use crate::Result;
 use crate::budget::{Budget, Claim};
 use crate::rules::{Candidates, Measures, Plan};
 use crate::search::simd::{Simd, at_least, vectorized};
-use crate::search::{End, Step, Symbol, Text, tag};
+use crate::search::{End, Step, Symbol, Text};
 
 /// Pairs every premise with the tree of consequents, premises in parallel.
 pub fn pair<S: Simd, T: Symbol>(
@@ -137,7 +137,7 @@ impl<S: Simd, T: Symbol> Pairing<'_, S, T> {
             }
             let occurrences = self.text.scan(consequent[consequent.len() - 1], at, self.text.end(sequence)).0;
             instances += occurrences * self.plan.corpus.weights[sequence as usize];
-            fingerprint = fingerprint.wrapping_add(tag(sequence));
+            fingerprint = fingerprint.wrapping_add(self.plan.corpus.tags[sequence as usize]);
         }
         (instances, fingerprint)
     }

@@ -13,7 +13,7 @@ pub use table::{bytes, slots};
 use self::table::{Field, PLANE, Packer, Table};
 use super::projection::trial;
 use super::simd::{Block, LANES, Simd, at_least, ones, vectorized};
-use super::{Child, Corpus, End, Filler, Layout, Occurrences, Projection, Step};
+use super::{Child, Corpus, Embeddings, End, Filler, Layout, Occurrences, Projection, Step};
 
 /// Sets of events are single words.
 pub const MAX_EVENTS: usize = 64;
@@ -33,8 +33,8 @@ impl<S: Simd> Columns<S> {
     }
 }
 
-impl<S: Simd> Layout<dyn Occurrences> for Columns<S> {
-    fn project(&self) -> Box<dyn Occurrences> {
+impl<S: Simd> Layout<dyn Embeddings> for Columns<S> {
+    fn project(&self) -> Box<dyn Embeddings> {
         let stage = Stage { table: Arc::clone(&self.table), after: vec![Block::FULL; self.table.slots] };
         let frames = vec![Frame { stage: 0, candidates: self.table.every_event(), is_open: true }];
         let (pattern, packer, scratch, rooms, survivors) = Default::default();
@@ -253,7 +253,9 @@ impl<S: Simd> Occurrences for ColumnProjection<S> {
             false
         })
     }
+}
 
+impl<S: Simd> Embeddings for ColumnProjection<S> {
     fn ends(&mut self) -> Vec<End> {
         let stage = self.stage();
         let [column, allowed] = stage.occurrences(&self.pattern, self.pattern.len() - 1);

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::kernels::meeting;
-use crate::search::projection::tag;
 use crate::search::simd::{Block, LANES, Simd, at_least, ones};
 use crate::search::{Corpus, Step};
 
@@ -74,7 +73,7 @@ impl Table {
             if lane == 0 {
                 group = open_group(&mut joins, sequence.len());
             }
-            let fields = [corpus.weights[index], tag(index as u32), index as u32, sequence.len() as u32];
+            let fields = [corpus.weights[index], corpus.tags[index], index as u32, sequence.len() as u32];
             for (column, value) in fields.into_iter().enumerate() {
                 blocks[column * slots..][group.clone()].iter_mut().for_each(|block| block.0[lane] = value);
             }

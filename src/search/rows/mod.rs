@@ -12,9 +12,8 @@ pub(crate) use text::with_symbol;
 pub use text::{Symbol, Text};
 
 use self::frame::{EVERY_ROW, Frame, Scratch};
-use super::projection::tag;
 use super::simd::{Simd, at_least, vectorized};
-use super::{Child, Corpus, End, Filler, Layout, Occurrences, Projection, Step};
+use super::{Child, Corpus, Embeddings, End, Filler, Layout, Occurrences, Projection, Step};
 use crate::Result;
 use crate::budget::Claim;
 
@@ -24,6 +23,7 @@ pub struct Rows<S, T>(Arc<Shared<S, T>>);
 struct Shared<S, T> {
     text: Text<S, T>,
     root: Frame,
+    tags: Vec<u32>,
 }
 
 impl<S: Simd, T: Symbol> Rows<S, T> {
@@ -33,13 +33,13 @@ impl<S: Simd, T: Symbol> Rows<S, T> {
         root.count_wide(&text, min_support, &mut scratch);
         claim.grow(0)?;
         root.open(&text, 0, &mut scratch);
-        claim.grow(root.bytes())?;
-        Ok(Self(Arc::new(Shared { text, root })))
+        claim.grow(root.bytes() + size_of_val(&*corpus.tags))?;
+        Ok(Self(Arc::new(Shared { text, root, tags: corpus.tags.clone() })))
     }
 }
 
-impl<S: Simd, T: Symbol> Layout<dyn Occurrences> for Rows<S, T> {
-    fn project(&self) -> Box<dyn Occurrences> {
+impl<S: Simd, T: Symbol> Layout<dyn Embeddings> for Rows<S, T> {
+    fn project(&self) -> Box<dyn Embeddings> {
         let (pattern, frames, scratch, cursors, buffers) = Default::default();
         let stack = Stack { shared: Arc::clone(&self.0), pattern, frames };
         Box::new(RowProjection { stack, scratch, cursors, buffers })
@@ -82,7 +82,7 @@ struct RowProjection<S, T> {
 
 impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
     fn children(&mut self, min_support: u32, children: &mut Vec<Child>) {
-        let Shared { text, root } = &*self.stack.shared;
+        let Shared { text, root, .. } = &*self.stack.shared;
         let Some((top, above)) = self.stack.frames[..self.stack.pattern.len()].split_last_mut() else {
             return children.extend(root.children.iter().filter(|child| child.support >= min_support));
         };
@@ -97,7 +97,7 @@ impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
 
     fn push(&mut self, child: Child) {
         let Stack { shared, pattern, frames } = &mut self.stack;
-        let (Shared { text, root }, depth) = (&**shared, pattern.len());
+        let (Shared { text, root, .. }, depth) = (&**shared, pattern.len());
         if frames.len() == depth {
             frames.push(Frame::default());
         }
@@ -116,11 +116,8 @@ impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
     }
 
     fn fingerprint(&mut self) -> u32 {
-        let rows = self.stack.top().rows();
-        vectorized!(
-            self.stack.shared.text.simd,
-            rows.iter().fold(0u32, |sum, row| sum.wrapping_add(tag(row.sequence)))
-        )
+        let (rows, tags) = (self.stack.top().rows(), &self.stack.shared.tags);
+        rows.iter().fold(0, |sum, row| sum.wrapping_add(tags[row.sequence as usize]))
     }
 
     fn fillers(&mut self, gaps: Range<u32>, fillers: &mut Vec<Filler>) {
@@ -193,7 +190,9 @@ impl<S: Simd, T: Symbol> Occurrences for RowProjection<S, T> {
     fn lasts(&mut self, filler: Filler, split: u32) -> bool {
         vectorized!(self.stack.shared.text.simd, self.stack.lasts(filler, split, &mut self.buffers))
     }
+}
 
+impl<S: Simd, T: Symbol> Embeddings for RowProjection<S, T> {
     fn ends(&mut self) -> Vec<End> {
         let text = &self.stack.shared.text;
         let rows = self.stack.top().rows().iter();

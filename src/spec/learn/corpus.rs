@@ -99,7 +99,7 @@ impl<'a> Corpus<'a> {
     pub fn new(database: &Database, min_support: u32, budget: &'a Budget) -> Result<Self> {
         let mut memory = budget.claim();
         let supports = Selection::default().supports(database, budget)?;
-        let search::Corpus { alphabet, events, ends, weights: copies } =
+        let search::Corpus { alphabet, events, ends, weights: copies, .. } =
             search::Corpus::new(database, &supports, min_support, &[], budget)?;
         let profile =
             |original| Profile { original, support: supports[original as usize], ..Profile::default() };
