@@ -14,8 +14,9 @@ use super::{Child, Corpus, Embeddings, Filler, Layout, Occurrences, Projection, 
 use crate::Result;
 use crate::budget::{Budget, Claim};
 
-/// The fewest events in a corpus that is worth zooming in on.
-const MIN_VOLUME: usize = 1 << 16;
+/// A corpus with fewer events is in the cache already, and one with fewer sequences has few to merge.
+const MIN_VOLUME: usize = 1 << 18;
+const MIN_SEQUENCES: usize = 1 << 12;
 
 /// The most events that are copied at once, so that the walk stays quick to cancel.
 const MAX_VOLUME: usize = 1 << 24;
@@ -57,13 +58,14 @@ struct Lens {
 }
 
 impl Lens {
-    /// Nothing, if zooming cannot gain: a small corpus is in the cache already, and columns pack themselves.
+    /// Nothing, if zooming cannot gain. Columns pack themselves.
     #[allow(clippy::cast_sign_loss)]
     fn new(corpus: &Arc<Corpus>, min_support: u32) -> Option<Self> {
         let weight: u32 = corpus.weights.iter().sum();
+        let is_small = corpus.events.len() < MIN_VOLUME || corpus.len() < MIN_SEQUENCES;
         let (max_support, price) = if forced("zoom") {
             (weight - weight / 3, 2)
-        } else if corpus.events.len() < MIN_VOLUME || takes_columns(corpus, min_support) {
+        } else if is_small || takes_columns(corpus, min_support) {
             return None;
         } else {
             // The mean length of the sequences in a projection, which favours the long ones.

@@ -120,7 +120,7 @@ impl<S: Simd, T: Symbol> Pairing<'_, S, T> {
         let mut satisfied = 0;
         for &End { sequence, position } in &self.supporters[..count] {
             let (start, first) = (self.text.start(sequence), self.premise_ends[sequence as usize]);
-            let triggers = self.text.scan(trigger, start + first, start + position).0;
+            let triggers = self.text.track(trigger).scan(start + first, start + position).0;
             satisfied += triggers * self.plan.corpus.weights[sequence as usize];
         }
         satisfied
@@ -133,9 +133,10 @@ impl<S: Simd, T: Symbol> Pairing<'_, S, T> {
         for &End { sequence, .. } in &self.supporters[..count] {
             let mut at = self.text.start(sequence) + self.premise_ends[sequence as usize];
             for &event in consequent {
-                at = self.text.next(event, at + 1);
+                at = self.text.track(event).next(at + 1);
             }
-            let occurrences = self.text.scan(consequent[consequent.len() - 1], at, self.text.end(sequence)).0;
+            let occurrences =
+                self.text.track(consequent[consequent.len() - 1]).scan(at, self.text.end(sequence)).0;
             instances += occurrences * self.plan.corpus.weights[sequence as usize];
             fingerprint = fingerprint.wrapping_add(self.plan.corpus.tags[sequence as usize]);
         }

@@ -1,7 +1,7 @@
 //! Passes over sets of positions, sixteen sequences at a time.
 //!
 //! Every slice has one entry a slot. `joins` has one more: it is all ones where a slot continues the sequences
-//! of the slot before it, so that a carry is cut by masking and no pass has a branch.
+//! of the slot before it, so that a carry is cut by masking.
 
 use std::iter::zip;
 
@@ -91,11 +91,15 @@ pub fn weigh<S: Simd, const N: usize>(
     }
     let (mut sums, mut met) = ([zero(simd); N], [zero(simd); N]);
     for slot in 0..len {
-        let (allowed, weights) = (allowed[slot].load(simd), weights[slot].load(simd) & !joins[slot]);
         for index in 0..N {
-            let found = met[index] | (columns[index][slot].load(simd) & allowed);
-            sums[index] = found.simd_eq(0).select(sums[index], sums[index] + weights);
-            met[index] = found & joins[slot];
+            met[index] |= columns[index][slot].load(simd) & allowed[slot].load(simd);
+        }
+        // Groups come longest first, so this branch is easy to predict.
+        if joins[slot] == 0 {
+            for index in 0..N {
+                sums[index] += met[index].simd_eq(0).select(zero(simd), weights[slot].load(simd));
+                met[index] = zero(simd);
+            }
         }
     }
     let mut totals = [0; N];
@@ -121,6 +125,41 @@ pub fn sequences<S: Simd>(simd: S, joins: &[u32], column: &[Block], allowed: &[B
         met = earlier | here;
     }
     count
+}
+
+/// Whether `column` meets `allowed` in every sequence that is `alive`, which is not zero in the last slot of each.
+#[inline(always)]
+pub fn meets_all<S: Simd>(
+    simd: S,
+    joins: &[u32],
+    column: &[Block],
+    allowed: &[Block],
+    alive: &[Block],
+) -> bool {
+    let (mut met, mut lacking) = (zero(simd), zero(simd));
+    for ((column, allowed), (alive, &join)) in zip(zip(column, allowed), zip(alive, joins)) {
+        met = (met & join) | (column.load(simd) & allowed.load(simd));
+        lacking |= met.simd_eq(0).select(alive.load(simd), zero(simd));
+    }
+    lacking.simd_eq(0).all_true()
+}
+
+/// Sets `alive` for [`meets_all`] to the sequences in which `column` meets `allowed`, and says whether there are any.
+#[inline(always)]
+pub fn survey<S: Simd>(
+    simd: S,
+    joins: &[u32],
+    column: &[Block],
+    allowed: &[Block],
+    alive: &mut [Block],
+) -> bool {
+    let (mut met, mut any) = (zero(simd), zero(simd));
+    for ((column, allowed), (alive, &join)) in zip(zip(column, allowed), zip(alive, &joins[1..])) {
+        met |= column.load(simd) & allowed.load(simd);
+        alive.store(met & !join);
+        (met, any) = (met & join, any | met);
+    }
+    !any.simd_eq(0).all_true()
 }
 
 /// Sets `both` to the positions in `a` and in `b`.

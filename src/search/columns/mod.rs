@@ -37,18 +37,9 @@ impl<S: Simd> Layout<dyn Embeddings> for Columns<S> {
     fn project(&self) -> Box<dyn Embeddings> {
         let stage = Stage { table: Arc::clone(&self.table), after: vec![Block::FULL; self.table.slots] };
         let frames = vec![Frame { stage: 0, candidates: self.table.every_event(), is_open: true }];
-        let (pattern, packer, scratch, rooms, survivors) = Default::default();
+        let (pattern, packer, scratch, survivors) = Default::default();
         let stages = vec![stage];
-        Box::new(ColumnProjection {
-            simd: self.simd,
-            pattern,
-            frames,
-            stages,
-            packer,
-            scratch,
-            rooms,
-            survivors,
-        })
+        Box::new(ColumnProjection { simd: self.simd, pattern, frames, stages, packer, scratch, survivors })
     }
 }
 
@@ -102,7 +93,6 @@ struct ColumnProjection<S> {
     stages: Vec<Stage>,
     packer: Packer,
     scratch: Vec<Block>,
-    rooms: Vec<Block>,
     /// For each gap, the events that may still be fillers.
     survivors: Vec<u64>,
 }
@@ -206,7 +196,7 @@ impl<S: Simd> Projection for ColumnProjection<S> {
     fn bytes(&self) -> usize {
         let blocks = self.stages.iter().map(|stage| stage.after.capacity()).sum::<usize>();
         let tables = self.stages[1..].iter().map(|stage| stage.table.bytes()).sum::<usize>();
-        tables + (blocks + self.scratch.capacity() + self.rooms.capacity()) * size_of::<Block>()
+        tables + (blocks + self.scratch.capacity()) * size_of::<Block>()
     }
 }
 

@@ -1,5 +1,6 @@
 //! For each event and sequence, the positions of that event as bits.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use super::kernels::meeting;
@@ -19,6 +20,9 @@ pub enum Field {
 }
 
 const FIELDS: usize = 4;
+
+/// The columns that are packed in one pass.
+const TOGETHER: usize = 4;
 
 /// Sequences side by side, longest first, in groups of sixteen.
 ///
@@ -51,7 +55,7 @@ pub struct Packer {
     sources: Vec<(usize, u32)>,
     /// For each plane: where its lanes start and end.
     planes: Vec<Range<u32>>,
-    /// One column's kept lanes, plane after plane.
+    /// The kept lanes of a few columns, and in each plane after plane.
     lanes: Vec<Block>,
 }
 
@@ -167,16 +171,25 @@ impl Table {
         self.joins.push(0);
         (self.slots, self.alphabet) = (sources.len(), old.alphabet);
 
-        let lanes = at_least(lanes, room as usize / LANES);
+        // A few columns at a time share the work of turning a move's bits into a shuffle.
+        let (room, last) = (room as usize / LANES, FIELDS + old.alphabet - 1);
+        let lanes = at_least(lanes, TOGETHER * room);
         lanes.fill(Block::default());
-        let blocks = at_least(&mut self.blocks, (FIELDS + old.alphabet) * self.slots);
-        for (new, old) in blocks.chunks_exact_mut(self.slots).zip(old.blocks.chunks_exact(old.slots)) {
-            let flat: &mut [u32] = bytemuck::cast_slice_mut(lanes);
+        let blocks = at_least(&mut self.blocks, (last + 1) * self.slots);
+        for (first, new) in (0..).step_by(TOGETHER).zip(blocks.chunks_mut(TOGETHER * self.slots)) {
+            let columns: [_; TOGETHER] =
+                from_fn(|nth| &old.blocks[last.min(first + nth) * old.slots..][..old.slots]);
+            let mut flat = bytemuck::cast_slice_mut::<_, u32>(lanes).chunks_exact_mut(room * LANES);
+            let flat: [_; TOGETHER] = from_fn(|_| &mut flat.next().unwrap_or_default()[..room * LANES]);
             for &Move { slot, kept, to, .. } in &*moves {
-                old[slot].compress(simd, kept, &mut flat[to as usize..]);
+                for nth in 0..TOGETHER {
+                    columns[nth][slot].compress(simd, kept, &mut flat[nth][to as usize..]);
+                }
             }
-            for (block, &(_, lane)) in new.iter_mut().zip(&*sources) {
-                *block = lanes[lane as usize / LANES];
+            for (new, lanes) in new.chunks_exact_mut(self.slots).zip(lanes.chunks_exact(room)) {
+                for (block, &(_, lane)) in new.iter_mut().zip(&*sources) {
+                    *block = lanes[lane as usize / LANES];
+                }
             }
         }
         self.repeat_fields();

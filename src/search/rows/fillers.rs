@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Stack;
-use super::frame::Row;
-use super::text::{Symbol, WINDOW};
+use super::text::Symbol;
+use super::track::WINDOW;
 use crate::search::Filler;
 use crate::search::projection::trial;
 use crate::search::simd::{Simd, at_least};
@@ -38,7 +38,7 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
         let rooms = at_least(&mut buffers.rooms, self.pattern.len());
         let seen_in = at_least(&mut buffers.seen_in, text.alphabet());
         fillers.clear();
-        self.measure_rooms(rows[0], gaps.start, rooms);
+        self.measure_rooms(0, gaps.start, rooms);
         for gap in gaps.rev() {
             let (from, to) = rooms[gap as usize];
             let proposals = (from..to).map(|position| Filler { gap, event: text.symbol(position) });
@@ -54,43 +54,64 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
                 }
             }
         }
-        let (mut index, mut agreeing) = (0, 1);
-        while let (Some(&first), Some(&last), true) = (fillers.first(), fillers.last(), agreeing < rows.len())
-        {
-            index = if index + 1 == rows.len() { 0 } else { index + 1 };
-            agreeing += 1;
-            if !all {
-                self.measure_rooms(rows[index], first.gap, rooms);
-                let (from, to) = rooms[first.gap as usize];
-                if text.occurs(first.event, from, to) {
-                    continue;
-                }
-                agreeing = 1;
-            }
-            if all || last.gap < first.gap {
-                self.measure_rooms(rows[index], last.gap, rooms);
-            }
+        let mut index = 0;
+        while let (Some(&first), Some(&last)) = (fillers.first(), fillers.last()) {
+            let next = if all { (index + 1..rows.len()).next() } else { self.refuter(first, index, rooms) };
+            let Some(next) = next else { return };
+            index = next;
+            self.measure_rooms(index, last.gap, rooms);
             let (proposals, mut kept) = (&mut fillers[..], 0);
             for index in 0..proposals.len() {
                 let filler = proposals[index];
                 let (from, to) = rooms[filler.gap as usize];
                 proposals[kept] = filler;
-                kept += usize::from(text.occurs(filler.event, from, to));
+                kept += usize::from(text.track(filler.event).occurs(from, to));
             }
             fillers.truncate(kept);
         }
     }
 
+    /// The first row after `known`, and around to it again, that lacks a filler.
+    #[inline(always)]
+    fn refuter(&self, filler: Filler, known: usize, rooms: &mut [(u32, u32)]) -> Option<usize> {
+        let (track, rows) = (self.shared.text.track(filler.event), self.top().rows());
+        let (gap, parents) = (filler.gap as usize, self.frame(self.pattern.len() - 1).rows());
+        for others in [known + 1..rows.len(), 1..known] {
+            if gap + 1 == self.pattern.len() {
+                for index in others {
+                    let row = rows[index];
+                    if !track.occurs(parents[row.parent as usize].at + 1, row.at) {
+                        return Some(index);
+                    }
+                }
+            } else {
+                for index in others {
+                    self.measure_rooms(index, filler.gap, rooms);
+                    if !track.occurs(rooms[gap].0, rooms[gap].1) {
+                        return Some(index);
+                    }
+                }
+            }
+        }
+        None
+    }
+
     /// A gap's room lies between the leftmost embedding of what comes before it and the rightmost embedding,
     /// with the same end, of what comes after.
     #[inline(always)]
-    fn measure_rooms(&self, mut row: Row, first_gap: u32, rooms: &mut [(u32, u32)]) {
+    fn measure_rooms(&self, mut index: usize, first_gap: u32, rooms: &mut [(u32, u32)]) {
         let text = &self.shared.text;
+        let (mut frame, mut row) = (self.top(), self.top().rows()[index]);
         let mut late = row.at + 1;
         for gap in (first_gap as usize..self.pattern.len()).rev() {
             let event = self.pattern[gap];
-            late = if text.repeats(event) { text.scan(event, row.at, late).1 } else { row.at };
-            row = self.frame(gap).rows()[row.parent as usize];
+            late = if text.repeats(event) {
+                text.track(event).recall(row.at, frame.echoes()[index], late).1
+            } else {
+                row.at
+            };
+            (frame, index) = (self.frame(gap), row.parent as usize);
+            row = frame.rows()[index];
             rooms[gap] = (row.at + 1, late);
         }
     }
@@ -112,7 +133,7 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
             let marks = at_least(&mut buffers.marks, (end - start).div_ceil(WINDOW) as usize);
             let mut marked = false;
             for (word, marks) in marks.iter_mut().enumerate() {
-                *marks = text.matches(trigger, position(word), end);
+                *marks = text.track(trigger).matches(position(word), end);
                 marked |= *marks != 0;
             }
             for (stop, keep) in trial(&self.pattern, filler, split) {
@@ -122,10 +143,11 @@ impl<S: Simd, T: Symbol> Stack<S, T> {
                 let mut carry = 0;
                 for (word, marks) in marks.iter_mut().enumerate() {
                     if *marks | carry != 0 {
-                        let (seeds, open) = (*marks << 1 | carry, !text.matches(stop, position(word), end));
+                        let (seeds, open) =
+                            (*marks << 1 | carry, !text.track(stop).matches(position(word), end));
                         let spread = ((seeds & open).wrapping_add(open) ^ open) | seeds;
                         carry = (*marks | (spread & open)) >> 63;
-                        *marks = spread & text.matches(keep, position(word), end);
+                        *marks = spread & text.track(keep).matches(position(word), end);
                         marked |= *marks != 0;
                     }
                 }

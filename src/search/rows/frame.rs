@@ -8,6 +8,7 @@
 use fearless_simd::u32x16;
 
 use super::text::{Symbol, Text};
+use super::track::Echo;
 use crate::search::simd::{Block, LANES, Select, Simd, SimdBase, SimdMask, at_least, ones};
 use crate::search::{Child, Step};
 
@@ -31,11 +32,13 @@ pub struct Row {
 pub struct Frame {
     len: usize,
     rows: Vec<Row>,
+    /// One a row, if the pattern's last event repeats anywhere.
+    echoes: Vec<Echo>,
     /// One a row, then zeros to the end of the block.
     weights: Vec<Block>,
     /// Once narrow: the depth of the frame that numbered the events.
     pub numbered_at: Option<usize>,
-    /// Once narrow: for each row, the low and high half of the bits of the events ahead.
+    /// Once narrow and counted: for each row, the low and high half of the bits of the events ahead.
     ahead: [Vec<Block>; 2],
     /// Once narrow: the bits that may be frequent; after counting, those that are.
     candidates: u64,
@@ -61,12 +64,12 @@ impl Frame {
     /// One row for each sequence, before its first event.
     pub fn root<S: Simd, T: Symbol>(text: &Text<S, T>, weights: &[u32]) -> Self {
         let mut frame = Self::default();
-        let (rows, padded) = frame.reset(weights.len());
-        for (sequence, row) in (0..).zip(rows) {
+        frame.reset(weights.len());
+        for (sequence, row) in (0..).zip(&mut frame.rows) {
             let base = text.distinct_starts[sequence as usize];
             *row = Row { at: text.start(sequence) - 1, parent: 0, sequence, base };
         }
-        padded.copy_from_slice(weights);
+        bytemuck::cast_slice_mut(&mut frame.weights)[..weights.len()].copy_from_slice(weights);
         frame
     }
 
@@ -76,23 +79,28 @@ impl Frame {
     }
 
     #[inline(always)]
+    pub fn echoes(&self) -> &[Echo] {
+        &self.echoes[..self.len]
+    }
+
+    #[inline(always)]
     pub fn weights(&self) -> &[u32] {
         &bytemuck::cast_slice(&self.weights)[..self.len]
     }
 
     pub fn bytes(&self) -> usize {
         let blocks = self.weights.capacity() + self.ahead[0].capacity() + self.ahead[1].capacity();
-        let lists =
-            16 * self.children.capacity() + 4 * self.deliveries.capacity() + 8 * self.futures.capacity();
+        let lists = 16 * self.children.capacity()
+            + 4 * self.deliveries.capacity()
+            + 8 * (self.futures.capacity() + self.echoes.capacity());
         size_of::<Self>() + size_of::<Row>() * self.rows.capacity() + size_of::<Block>() * blocks + lists
     }
 
     #[inline(always)]
-    fn reset(&mut self, len: usize) -> (&mut [Row], &mut [u32]) {
+    fn reset(&mut self, len: usize) {
         (self.len, self.numbered_at, self.is_open) = (len, None, false);
-        let weights = at_least(&mut self.weights, len / LANES + 1);
-        weights[len / LANES] = Block::default();
-        (at_least(&mut self.rows, len), &mut bytemuck::cast_slice_mut(weights)[..len])
+        at_least(&mut self.weights, len / LANES + 1)[len / LANES] = Block::default();
+        at_least(&mut self.rows, len);
     }
 
     /// Counts children by scanning.
@@ -138,15 +146,17 @@ impl Frame {
         }
     }
 
-    /// Counts children by testing bits. `numbered` lists the events that the bits stand for.
+    /// Counts children by testing bits. `numbering` is the frame that `numbered_at` names.
     #[inline(always)]
-    pub fn count_narrow<S: Simd>(
+    pub fn count_narrow<S: Simd, T: Symbol>(
         &mut self,
-        simd: S,
-        numbered: &[Child],
+        text: &Text<S, T>,
+        numbering: &Self,
         min_support: u32,
         out: &mut Vec<Child>,
     ) {
+        self.look_ahead(text, numbering);
+        let (simd, numbered) = (text.simd, &numbering.children);
         let weights = &self.weights[..self.len.div_ceil(LANES)];
         let mut supports = [0; 64];
         let mut frequent = 0;
@@ -251,30 +261,45 @@ impl Frame {
         &chosen[..count]
     }
 
-    /// Becomes the frame of a child of `parent`. `numbering` is the frame that `parent.numbered_at` names.
+    /// Becomes the frame of a child of `parent`.
     #[inline(always)]
     pub fn project<S: Simd, T: Symbol>(
         &mut self,
         text: &Text<S, T>,
         parent: &Self,
-        numbering: Option<&Self>,
         child: Child,
         scratch: &mut Scratch,
     ) {
         let chosen = parent.choose(text.simd, child.slot as usize, scratch);
         let (parent_rows, parent_weights) = (parent.rows(), parent.weights());
-        let (rows, weights) = self.reset(chosen.len());
-        for ((&index, row), weight) in chosen.iter().zip(rows).zip(weights) {
-            let above = parent_rows[index as usize];
-            *row = Row { at: text.next(child.step, above.at + 1), parent: index, ..above };
-            *weight = parent_weights[index as usize];
+        self.reset(chosen.len());
+        let (track, weights) =
+            (text.track(child.step), bytemuck::cast_slice_mut::<_, u32>(&mut self.weights));
+        let moves = chosen.iter().zip(&mut self.rows).zip(weights);
+        if text.repeats(child.step) {
+            for (((&index, row), weight), echo) in moves.zip(at_least(&mut self.echoes, self.len)) {
+                let (above, at);
+                (above, *weight) = (parent_rows[index as usize], parent_weights[index as usize]);
+                (at, *echo) = track.next_with_echo(above.at + 1);
+                *row = Row { at, parent: index, ..above };
+            }
+        } else {
+            for ((&index, row), weight) in moves {
+                let above = parent_rows[index as usize];
+                *row = Row { at: track.next(above.at + 1), parent: index, ..above };
+                *weight = parent_weights[index as usize];
+            }
         }
-        let Some(numbering) = numbering else { return };
         (self.numbered_at, self.candidates) = (parent.numbered_at, parent.candidates);
+    }
+
+    /// Fetches each narrow row's future from the frame that numbered the events.
+    #[inline(always)]
+    fn look_ahead<S, T: Symbol>(&mut self, text: &Text<S, T>, numbering: &Self) {
         let [low, high] = halves(&mut self.ahead, self.len);
-        let mut any = 0;
+        let (futures, ahead, mut any) = (&numbering.futures[..], &text.ahead[..], 0);
         for ((row, low), high) in self.rows.iter().zip(low).zip(high) {
-            let future = numbering.futures[(row.base + text.ahead[row.at as usize].into()) as usize];
+            let future = futures[(row.base + ahead[row.at as usize].into()) as usize];
             (*low, *high) = (future as u32, (future >> 32) as u32);
             any |= future;
         }

@@ -4,7 +4,9 @@ mod fillers;
 mod frame;
 mod index;
 mod text;
+mod track;
 
+use std::iter::zip;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
@@ -87,8 +89,8 @@ impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
             return children.extend(root.children.iter().filter(|child| child.support >= min_support));
         };
         if let Some(depth) = top.numbered_at {
-            let numbered = &frame(root, above, depth).children;
-            vectorized!(text.simd, top.count_narrow(text.simd, numbered, min_support, children));
+            let numbering = frame(root, above, depth);
+            vectorized!(text.simd, top.count_narrow(text, numbering, min_support, children));
         } else {
             vectorized!(text.simd, top.count_wide(text, min_support, &mut self.scratch));
             children.extend(&top.children);
@@ -106,8 +108,7 @@ impl<S: Simd, T: Symbol> Projection for RowProjection<S, T> {
             vectorized!(text.simd, parent.open(text, depth, &mut self.scratch));
         }
         let parent = frame(root, above, depth);
-        let numbering = parent.numbered_at.map(|depth| frame(root, above, depth));
-        vectorized!(text.simd, below[0].project(text, parent, numbering, child, &mut self.scratch));
+        vectorized!(text.simd, below[0].project(text, parent, child, &mut self.scratch));
         pattern.push(child.step);
     }
 
@@ -151,12 +152,17 @@ impl<S: Simd, T: Symbol> Occurrences for RowProjection<S, T> {
         let (text, top) = (&self.stack.shared.text, self.stack.top());
         let event = self.stack.pattern[self.stack.pattern.len() - 1];
         // Finding the last occurrence too costs nothing, and starts the walk backward in `satisfied`.
-        let (cursors, repeats) = (at_least(&mut self.cursors, top.rows().len()), text.repeats(event));
+        let cursors = at_least(&mut self.cursors, top.rows().len());
         vectorized!(text.simd, {
-            let mut instances = 0;
-            for ((cursor, row), weight) in cursors.iter_mut().zip(top.rows()).zip(top.weights()) {
-                let (count, last) =
-                    if repeats { text.scan(event, row.at, text.end(row.sequence)) } else { (1, row.at) };
+            if !text.repeats(event) {
+                cursors.iter_mut().zip(top.rows()).for_each(|(cursor, row)| *cursor = (row.parent, row.at));
+                return top.weights().iter().sum();
+            }
+            let (track, mut instances) = (text.track(event), 0);
+            for ((cursor, row), (weight, &echo)) in
+                zip(zip(cursors, top.rows()), zip(top.weights(), top.echoes()))
+            {
+                let (count, last) = track.recall(row.at, echo, text.end(row.sequence));
                 *cursor = (row.parent, last);
                 instances += weight * count;
             }
@@ -170,12 +176,15 @@ impl<S: Simd, T: Symbol> Occurrences for RowProjection<S, T> {
         let (text, weights) = (&stack.shared.text, stack.top().weights());
         vectorized!(text.simd, {
             for split in (1..stack.pattern.len()).rev() {
-                let (event, rows) = (stack.pattern[split - 1], stack.frame(split).rows());
-                let (repeats, mut satisfied) = (text.repeats(event), 0);
+                let (event, frame) = (stack.pattern[split - 1], stack.frame(split));
+                let (track, rows, mut satisfied) = (text.track(event), frame.rows(), 0);
+                let echoes = text.repeats(event).then(|| frame.echoes());
                 for (cursor, weight) in cursors.iter_mut().zip(weights) {
                     let row = rows[cursor.0 as usize];
-                    let (count, last) =
-                        if repeats { text.scan(event, row.at, cursor.1) } else { (1, row.at) };
+                    let (count, last) = match echoes {
+                        Some(echoes) => track.recall(row.at, echoes[cursor.0 as usize], cursor.1),
+                        None => (1, row.at),
+                    };
                     *cursor = (row.parent, last);
                     satisfied += weight * count;
                 }

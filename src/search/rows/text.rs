@@ -1,17 +1,16 @@
-//! The corpus as one string of narrow symbols, searched 64 at a time.
+//! The corpus as one string of narrow symbols.
 
-use fearless_simd::u8x64;
+use std::marker::PhantomData;
+
 use rayon::prelude::*;
 
 use super::index::Index;
+use super::track::{Track, WINDOW};
 use crate::Result;
 use crate::budget::Claim;
 use crate::database::check_size;
-use crate::search::simd::{Simd, SimdBase, SimdMask};
+use crate::search::simd::Simd;
 use crate::search::{Corpus, Step};
-
-/// The symbols that one comparison covers.
-pub const WINDOW: u32 = 64;
 
 /// Longer sequences are indexed.
 const LONG: usize = 4 * WINDOW as usize;
@@ -57,7 +56,7 @@ pub(crate) use with_symbol;
 
 /// Every sequence after a separator, which is where the empty pattern ends.
 ///
-/// Positions count through the whole text, and a range `from..to` must lie within one sequence.
+/// Positions count through the whole text.
 pub struct Text<S, T> {
     pub(super) simd: S,
     /// The first bytes of the symbols, their second bytes, and so on, since bytes compare fastest. Padded, so that
@@ -185,69 +184,13 @@ impl<S: Simd, T: Symbol> Text<S, T> {
         (0..size_of::<T>()).map(|plane| u32::from(self.planes[plane][position as usize]) << (8 * plane)).sum()
     }
 
-    /// A bit for each position of the window at `from` that holds the event.
+    /// The way to find an event.
     #[inline(always)]
-    fn window(&self, event: Step, from: u32) -> u64 {
-        let window = from as usize..from as usize + WINDOW as usize;
-        let mut equal = u8x64::from_slice(self.simd, &self.planes[0][window.clone()]).simd_eq(event as u8);
-        for plane in 1..size_of::<T>() {
-            let bytes = u8x64::from_slice(self.simd, &self.planes[plane][window.clone()]);
-            equal &= bytes.simd_eq((event >> (8 * plane)) as u8);
-        }
-        equal.to_bitmask()
-    }
-
-    /// The same, without the positions from `to` on.
-    #[inline(always)]
-    pub(super) fn matches(&self, event: Step, from: u32, to: u32) -> u64 {
-        self.window(event, from) & !u64::MAX.checked_shl(to - from).unwrap_or(0)
-    }
-
-    /// The first position from `from` on that holds the event. The sequence must have one.
-    #[inline(always)]
-    pub fn next(&self, event: Step, mut from: u32) -> u32 {
-        loop {
-            let found = self.window(event, from);
-            if found != 0 {
-                return from + found.trailing_zeros();
-            }
-            from += WINDOW;
-            if self.index.covers(from) {
-                return self.index.position(self.index.rank(event, from));
-            }
-        }
-    }
-
-    /// Whether the event occurs in a range.
-    #[inline(always)]
-    pub fn occurs(&self, event: Step, from: u32, to: u32) -> bool {
-        let near = self.matches(event, from, to) != 0;
-        if to - from <= WINDOW { near } else { near || self.scan_far(event, from, to).0 > 0 }
-    }
-
-    /// How often the event occurs in a range, and the last place. It must occur at `from`.
-    #[inline(always)]
-    pub fn scan(&self, event: Step, from: u32, to: u32) -> (u32, u32) {
-        if to - from > WINDOW {
-            return self.scan_far(event, from, to);
-        }
-        let found = self.matches(event, from, to);
-        (found.count_ones(), from + (found | 1).ilog2())
-    }
-
-    #[inline(always)]
-    fn scan_far(&self, event: Step, mut from: u32, to: u32) -> (u32, u32) {
-        if self.index.covers(from) {
-            let (first, end) = (self.index.rank(event, from), self.index.rank(event, to));
-            return (end - first, if end > first { self.index.position(end - 1) } else { from });
-        }
-        let (mut count, mut last) = (0, from);
-        while from < to {
-            let found = self.matches(event, from, to);
-            count += found.count_ones();
-            last = if found == 0 { last } else { from + found.ilog2() };
-            from += WINDOW;
-        }
-        (count, last)
+    pub fn track(&self, event: Step) -> Track<'_, S, T> {
+        // Equal lengths let one test of bounds serve all planes.
+        let plane =
+            |plane: usize| &self.planes[plane][..usize::from(plane < size_of::<T>()) * self.planes[0].len()];
+        let planes = [plane(0), plane(1), plane(2), plane(3)];
+        Track { simd: self.simd, event, planes, index: &self.index, symbol: PhantomData }
     }
 }
