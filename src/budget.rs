@@ -85,7 +85,12 @@ impl Budget {
     ) -> Result<()> {
         self.check()?;
         if items.len() <= 1 << 22 {
-            items.par_sort_unstable_by(order);
+            // On one thread, the standard library's sort is the faster.
+            if items.len() <= 1 << 14 || rayon::current_num_threads() == 1 {
+                items.sort_unstable_by(order);
+            } else {
+                items.par_sort_unstable_by(order);
+            }
             return Ok(());
         }
         let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);

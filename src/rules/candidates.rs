@@ -1,14 +1,11 @@
-//! Significant rules that may yet prove redundant, and their way into result order.
-
-use std::cmp::Ordering;
+//! Significant rules that may yet prove redundant.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Measures, redundancy};
+use super::Measures;
 use crate::Result;
 use crate::budget::Budget;
-use crate::database::Event;
 use crate::search::Step;
 
 /// One rule of [`Candidates`].
@@ -37,29 +34,6 @@ pub struct Candidates {
     pub list: Vec<Candidate>,
 }
 
-const PLACE_BITS: u32 = 36;
-
-/// Sorts as the result does: by support, confidence and length, all descending, and then by place.
-#[derive(Clone, Copy)]
-#[repr(Rust, packed(8))]
-struct Key {
-    standing: u128,
-    /// The task, above `PLACE_BITS` for the index in it.
-    place: u64,
-}
-
-impl Key {
-    fn new(rule: &Candidate, task: usize, index: usize) -> Self {
-        let (support, confidence) = (u128::from(rule.measures.support), rule.measures.confidence().rank());
-        let standing = support << 96 | u128::from(confidence) << 32 | u128::from(rule.len);
-        Self { standing, place: (task as u64) << PLACE_BITS | index as u64 }
-    }
-
-    fn order(&self, other: &Self) -> Ordering {
-        (other.standing, self.place).cmp(&(self.standing, other.place))
-    }
-}
-
 impl Candidates {
     /// The number of rules.
     pub fn len(&self) -> usize {
@@ -73,7 +47,7 @@ impl Candidates {
 
     /// The most memory that these take from now until they are a result.
     pub fn peak_bytes(&self) -> usize {
-        self.len() * (2 * size_of::<Candidate>() + size_of::<Key>()) + 2 * size_of_val(&*self.events)
+        self.len() * 3 * size_of::<Candidate>() + 2 * size_of_val(&*self.events)
     }
 
     /// A rule's premise and consequent, end to end.
@@ -110,42 +84,5 @@ impl Candidates {
             lists.push(task.list);
         }
         Ok((events, lists))
-    }
-
-    /// The rules of all tasks in result order, without the redundant ones if asked, up to `top`.
-    pub fn select(
-        tasks: Vec<Self>,
-        drop_redundant: bool,
-        top: Option<usize>,
-        budget: &Budget,
-    ) -> Result<Self> {
-        let mut claim = budget.claim();
-        claim.resize(tasks.iter().map(Self::peak_bytes).sum())?;
-        let (events, lists) = Self::pool(tasks, budget)?;
-        let mut keys = Vec::with_capacity(lists.iter().map(Vec::len).sum());
-        for (task, list) in lists.iter().enumerate() {
-            budget.check()?;
-            let rules = list.par_iter().with_min_len(1 << 12).enumerate();
-            keys.par_extend(rules.map(|(index, rule)| Key::new(rule, task, index)));
-        }
-        budget.sort(&mut keys, Key::order)?;
-        let fetch =
-            |key: &Key| lists[(key.place >> PLACE_BITS) as usize][(key.place % (1 << PLACE_BITS)) as usize];
-        let mut chosen = Self { events, list: Vec::with_capacity(keys.len()) };
-        for keys in keys.chunks(1 << 22) {
-            budget.check()?;
-            chosen.list.par_extend(keys.par_iter().map(fetch));
-        }
-        rayon::join(|| drop(keys), || drop(lists));
-        if drop_redundant {
-            redundancy::filter(&mut chosen, budget)?;
-        }
-        chosen.list.truncate(top.unwrap_or(usize::MAX));
-        Ok(chosen)
-    }
-
-    /// Turns a corpus's steps back into its database's events.
-    pub fn translate(&mut self, alphabet: &[Event]) {
-        self.events.par_iter_mut().for_each(|event| *event = alphabet[*event as usize]);
     }
 }

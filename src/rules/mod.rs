@@ -6,6 +6,7 @@
 mod bob;
 mod candidates;
 mod query;
+mod ranking;
 mod redundancy;
 mod sweep;
 mod table;
@@ -19,6 +20,7 @@ pub use query::{Limits, Plan, Query};
 pub(crate) use redundancy::is_subsequence;
 pub use table::{Form, Kind, Measures, Obedience, RuleTable};
 
+use self::ranking::Ranked;
 use crate::Result;
 use crate::budget::Budget;
 use crate::database::Database;
@@ -49,26 +51,19 @@ pub fn mine(
             Algorithm::Sweep(venue) => venue.run(&plan, budget)?,
             Algorithm::Bob => bob::candidates(&plan, budget)?,
         };
-        let mut chosen = Candidates::select(candidates, !query.limits.keep_all, query.limits.top, budget)?;
-        chosen.translate(&plan.corpus.alphabet);
-        Ok(chosen)
+        let mut ranked = ranking::rank(candidates, &query.limits, budget)?;
+        ranked.events.par_iter_mut().for_each(|event| *event = plan.corpus.alphabet[*event as usize]);
+        Ok(ranked)
     };
     let highest = query.limits.top.and(supports.iter().max()).copied().unwrap_or(0);
-    let chosen = deepen(highest, query.limits.min_support, at_support, |chosen| {
-        Some(chosen.len()) == query.limits.top
-    })?;
-
-    let form = |rule: &Candidate| Form {
-        start: rule.start,
-        split: rule.split,
-        len: rule.len,
-        kind: Kind::Eventually,
-    };
+    let is_enough = |ranked: &Ranked| Some(ranked.forms.len()) == query.limits.top;
+    let Ranked { events, forms, measures } =
+        deepen(highest, query.limits.min_support, at_support, is_enough)?;
     Ok(RuleTable {
         alphabet: Arc::clone(database.alphabet()),
-        forms: chosen.list.par_iter().map(form).collect(),
-        measures: Some(chosen.list.par_iter().map(|rule| rule.measures).collect()),
-        events: Arc::new(chosen.events),
+        events: Arc::new(events),
+        forms,
+        measures: Some(measures),
         ..RuleTable::default()
     })
 }

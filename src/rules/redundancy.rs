@@ -5,36 +5,37 @@
 
 use rayon::prelude::*;
 
-use super::{Candidate, Candidates};
+use super::Candidate;
 use crate::Result;
 use crate::budget::Budget;
+use crate::database::check_size;
 use crate::search::Step;
 
-/// Removes the redundant rules from candidates that are in result order.
-pub fn filter(candidates: &mut Candidates, budget: &Budget) -> Result<()> {
-    let Candidates { events, list } = candidates;
+/// Removes the redundant rules from candidates that are in result order, and whose wholes are in `events`.
+pub fn filter(list: &mut Vec<Candidate>, events: &[Step], budget: &Budget) -> Result<()> {
     let tied = |a: &Candidate, b: &Candidate| {
         a.measures.support == b.measures.support && a.measures.confidence() == b.measures.confidence()
     };
-    list.par_chunk_by_mut(tied).try_for_each_init(Vec::new, |keys, ties| {
+    let mut keys = Vec::new();
+    for ties in list.chunk_by_mut(tied).filter(|ties| ties.len() > 1) {
+        // Tied rules of which one contains the other have one fingerprint, so their sums tell instances apart exactly.
+        let sum = |rule: &Candidate| rule.fingerprint.wrapping_add(rule.measures.instance_support);
+        check_size(ties.len())?;
         keys.clear();
-        keys.extend(ties.iter().enumerate().map(|(index, rule)| {
-            u128::from(rule.fingerprint) << 96
-                | u128::from(rule.measures.instance_support) << 64
-                | index as u128
-        }));
-        budget.sort(keys, u128::cmp)?;
-        for group in keys.chunk_by(|a, b| a >> 64 == b >> 64).filter(|group| group.len() > 1) {
-            let whole = |&key: &u128| &events[ties[key as usize].start..][..ties[key as usize].len as usize];
+        keys.extend((0..).zip(&*ties).map(|(index, rule)| u64::from(sum(rule)) << 32 | index));
+        budget.sort(&mut keys, u64::cmp)?;
+        for group in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|group| group.len() > 1) {
+            let whole = |&key: &u64| {
+                &events[ties[key as u32 as usize].start..][..ties[key as u32 as usize].len as usize]
+            };
             let wholes: Vec<_> = group.iter().map(whole).collect();
             for (&key, redundant) in group.iter().zip(covered(&wholes, budget)?) {
                 if redundant {
-                    ties[key as usize].len = 0;
+                    ties[key as u32 as usize].len = 0;
                 }
             }
         }
-        Ok(())
-    })?;
+    }
     list.retain(|rule| rule.len != 0);
     Ok(())
 }

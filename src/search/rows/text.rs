@@ -1,11 +1,12 @@
 //! The corpus as one string of narrow symbols.
 
+use std::cmp::Reverse;
 use std::marker::PhantomData;
 
 use rayon::prelude::*;
 
 use super::index::Index;
-use super::track::{Track, WINDOW};
+use super::track::{RARE, Track, WINDOW};
 use crate::Result;
 use crate::budget::Claim;
 use crate::database::check_size;
@@ -62,6 +63,10 @@ pub struct Text<S, T> {
     /// The first bytes of the symbols, their second bytes, and so on, since bytes compare fastest. Padded, so that
     /// a window can start anywhere.
     planes: [Vec<u8>; 4],
+    /// With symbols of several bytes: a code of one byte for each event, and the text in those codes, padded alike.
+    /// The commonest events have a code of their own, and the others share `RARE`.
+    codes: Vec<u8>,
+    sketch: Vec<u8>,
     /// The separator before each sequence, and the one after the last.
     separators: Vec<u32>,
     /// For each sequence its different events, the one that occurs last first.
@@ -120,7 +125,7 @@ impl<S: Simd, T: Symbol> Text<S, T> {
             [0].into_iter().chain((1..).zip(&corpus.ends).map(|(n, end)| n + end)).collect();
         let short = (0..corpus.len()).take_while(|&index| corpus.sequence(index).len() <= LONG).count();
         let indexed = separators[short];
-        claim.grow(3 * size_of::<T>() * len + 8 * corpus.len() + 12 * (len - indexed as usize))?;
+        claim.grow((3 * size_of::<T>() + 1) * len + 8 * corpus.len() + 12 * (len - indexed as usize))?;
 
         let size = corpus.len().div_ceil(rayon::current_num_threads()).max(1);
         let starts = (0..corpus.len()).into_par_iter().step_by(size);
@@ -143,11 +148,18 @@ impl<S: Simd, T: Symbol> Text<S, T> {
             let padded = bytes.chain([u8::MAX; WINDOW as usize]);
             if plane < size_of::<T>() { padded.collect() } else { Vec::new() }
         });
+        let (mut codes, mut sketch) = (Vec::new(), Vec::new());
+        if size_of::<T>() > 1 {
+            codes = short_codes(&whole.distinct, corpus.alphabet.len());
+            let bytes =
+                whole.symbols.iter().map(|&symbol| *codes.get(symbol.into() as usize).unwrap_or(&RARE));
+            sketch = bytes.chain([RARE; WINDOW as usize]).collect();
+        }
         let mut distinct_starts = whole.distinct_lens;
         distinct_starts.push(0);
         distinct_starts.iter_mut().fold(0, |start, len| start + std::mem::replace(len, start));
         let Piece { ahead, distinct, repeats, .. } = whole;
-        Ok(Self { simd, planes, separators, distinct, distinct_starts, ahead, repeats, index })
+        Ok(Self { simd, planes, codes, sketch, separators, distinct, distinct_starts, ahead, repeats, index })
     }
 
     /// The instruction set.
@@ -191,6 +203,26 @@ impl<S: Simd, T: Symbol> Text<S, T> {
         let plane =
             |plane: usize| &self.planes[plane][..usize::from(plane < size_of::<T>()) * self.planes[0].len()];
         let planes = [plane(0), plane(1), plane(2), plane(3)];
-        Track { simd: self.simd, event, planes, index: &self.index, symbol: PhantomData }
+        let code = if size_of::<T>() > 1 { self.codes[event as usize] } else { RARE };
+        Track {
+            simd: self.simd,
+            event,
+            planes,
+            code,
+            sketch: &self.sketch,
+            index: &self.index,
+            symbol: PhantomData,
+        }
     }
+}
+
+/// For each event its rank by frequency, or `RARE`.
+fn short_codes<T: Symbol>(events: &[T], alphabet: usize) -> Vec<u8> {
+    let mut counts = vec![0u32; alphabet];
+    events.iter().for_each(|&event| counts[event.into() as usize] += 1);
+    let mut order: Vec<_> = (0..alphabet).collect();
+    order.sort_unstable_by_key(|&event| Reverse(counts[event]));
+    let mut codes = vec![RARE; alphabet];
+    (0..RARE).zip(order).for_each(|(code, event)| codes[event] = code);
+    codes
 }

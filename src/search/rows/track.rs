@@ -11,6 +11,9 @@ use crate::search::simd::{Simd, SimdBase, SimdMask};
 /// The symbols that one comparison covers.
 pub const WINDOW: u32 = 64;
 
+/// The short code of an event that has none of its own.
+pub const RARE: u8 = u8::MAX;
+
 /// One event's view of a text of symbols `T`. A range `from..to` must lie within one sequence.
 ///
 /// It holds by value all that a loop over rows needs, so that this stays in registers.
@@ -19,6 +22,8 @@ pub struct Track<'a, S, T> {
     pub(super) simd: S,
     pub(super) event: Step,
     pub(super) planes: [&'a [u8]; 4],
+    pub(super) code: u8,
+    pub(super) sketch: &'a [u8],
     pub(super) index: &'a Index,
     pub(super) symbol: PhantomData<T>,
 }
@@ -33,6 +38,9 @@ impl<S: Simd, T> Track<'_, S, T> {
     #[inline(always)]
     fn compare(&self, from: u32) -> u64 {
         let window = from as usize..from as usize + WINDOW as usize;
+        if self.code != RARE {
+            return u8x64::from_slice(self.simd, &self.sketch[window]).simd_eq(self.code).to_bitmask();
+        }
         let mut equal =
             u8x64::from_slice(self.simd, &self.planes[0][window.clone()]).simd_eq(self.event as u8);
         for plane in 1..size_of::<T>() {
