@@ -1,21 +1,19 @@
 """Reading XES against rustxes, and raw logs against Drain3.
 
-`--large` also reads a raw log of 2 GB, to show that memory follows the events and not the text.
+A raw log of 2 GB shows that memory follows the events and not the text.
 """
 
 import csv
 import gzip
 import random
 import re
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from harness import best_of, public_data, target
+from harness import best_of, in_child, public_data, target
 
 import recrules as rr
 
@@ -31,6 +29,14 @@ MASKS = {
     "numbers and paths": [r"/[^\s\"]+", _ADDRESS, r"\b[0-9a-f-]{32,}\b", r"\d+"],
 }
 COPIES = 50
+
+_LEARN = r"""
+started = time.perf_counter()
+db = rr.read(sys.argv[1], sequence=r"order-\d+", progress=False)
+rr.learn(db, progress=False)
+assert len(db.alphabet) == 6
+result = time.perf_counter() - started
+"""
 
 
 def generated_log(count: int) -> Iterator[str]:
@@ -174,21 +180,14 @@ def loghub(folder: Path, name: str, scratch: Path) -> None:
 
 
 def large_log(path: Path) -> None:
-    """Read 2 GB in a process of its own."""
+    """Read 2 GB and learn from it, in a process of its own."""
     piece = "".join(generated_log(200_000))
     with path.open("w") as file:
         for copy in range(2_000_000_000 // len(piece) + 1):
             file.write(piece.replace("order-", f"order-{copy + 100}"))
-    script = (
-        "import sys, time, resource, recrules; start = time.perf_counter();"
-        r"db = recrules.read(sys.argv[1], sequence=r'order-\d+'); assert len(db.alphabet) == 6;"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
-    )
-    seconds, peak = map(float, subprocess.check_output([sys.executable, "-c", script, path]).split())
-    gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-    target(
-        f"GB of memory to read {path.stat().st_size / 1e9:.1f} GB in {seconds:.1f} s", gigabytes, at_most=2
-    )
+    seconds, peak = in_child(_LEARN, path)
+    size = path.stat().st_size / 1e9
+    target(f"GB of memory to read and learn {size:.1f} GB in {seconds:.1f} s", peak / 1e9, at_most=2)
 
 
 def main() -> None:
@@ -205,8 +204,7 @@ def main() -> None:
             xes(scratch / "generated.xes.gz")
         (scratch / "generated.log").write_text("".join(generated_log(200_000)))
         log_speed(scratch / "generated.log", r"order-\d+", r".*? - \S+ ")
-        if "--large" in sys.argv:
-            large_log(scratch / "large.log")
+        large_log(scratch / "large.log")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ pub mod readers;
 pub mod rules;
 pub mod search;
 mod share;
+pub mod simd;
 pub mod spec;
 
 pub use error::{Error, Result};

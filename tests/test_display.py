@@ -41,7 +41,8 @@ def results(events):
     db = rr.Database({events[0]: events, "other": events})
     rules, patterns = rr.mine(db), rr.mine_patterns(db, keep="closed")
     sets = rr.mine_patterns([[set(events)]], keep="closed")
-    return [db, rules, rules.check([events[:1]]), patterns, sets, Changes(patterns, patterns, 0)]
+    changes = [Changes(patterns, patterns, 0), rules.compare(rules[:0])]
+    return [db, rules, rules.check([events[:1]]), patterns, sets, *changes]
 
 
 @pytest.mark.parametrize("name", AWKWARD)

@@ -48,9 +48,10 @@ class Progress:
         if not self._warned and done < 0.5 and (found > _EXPLODING or (elapsed > 10 and done < 0.01)):
             self._warned = True
             write = print if self._bar is None else self._bar.write
+            progress = f", with about {done:.0%} done" if done else ""
             write(
                 f"recrules: this search is exploding: {found:,} candidates and {memory / 1e6:,.0f} MB after "
-                f"{elapsed:.0f} s, with about {done:.0%} done. To make it smaller, {self._advice}.",
+                f"{elapsed:.0f} s{progress}. To make it smaller, {self._advice}.",
                 file=sys.stderr,
             )
 

@@ -34,10 +34,16 @@ class Comparison(NamedTuple):
             after=new._take([place for place in places if place is not None]),
         )
 
+    def _summary(self) -> str:
+        return f"{len(self.appeared):,} appeared, {len(self.vanished):,} vanished, {len(self.after):,} kept"
+
+    def _repr_html_(self) -> str:
+        from recrules import display
+
+        return display.comparison(self)
+
     def __repr__(self) -> str:
-        lines = [
-            f"{len(self.appeared):,} appeared, {len(self.vanished):,} vanished, {len(self.after):,} kept"
-        ]
+        lines = [self._summary()]
         for sign, rules in (("+", self.appeared), ("-", self.vanished)):
             lines += [f"{sign} {clipped(str(rule), 200)}" for rule in rules[:10]]
             lines += [f"{sign} and {len(rules) - 10:,} more"] * (len(rules) > 10)

@@ -106,7 +106,7 @@ def mine(
         timeout=timeout,
         max_memory=max_memory,
         client=client,
-        advice=_ADVICE,
+        advice=f"use the default algorithm, {_ADVICE}" if algorithm == "lkl08" else _ADVICE,
     ) as job:
         if algorithm == "lkl08":
             table = _lkl08(db, settings, job)

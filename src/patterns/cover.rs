@@ -15,7 +15,7 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::database::span;
 use crate::search::Step;
-use crate::search::simd::LANES;
+use crate::simd::LANES;
 
 /// Up to this many candidates are compared in pairs.
 const HANDFUL: usize = 48;

@@ -12,7 +12,7 @@ use super::{JOINED, Tree, item, sets};
 use crate::Result;
 use crate::budget::{Budget, Claim};
 use crate::search::Step;
-use crate::search::simd::{self, Block, LANES, Simd, SimdBase, SimdMask, at_least};
+use crate::simd::{self, Block, LANES, Simd, SimdBase, SimdMask, at_least};
 
 /// The itemsets that one word covers.
 const PLANE: usize = u32::BITS as usize;

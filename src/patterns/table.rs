@@ -14,7 +14,7 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::database::Labels;
 use crate::search::Step;
-use crate::search::simd::ones;
+use crate::simd::ones;
 
 /// One pattern of a [`PatternTable`].
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

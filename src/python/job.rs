@@ -9,7 +9,8 @@ use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
 use crate::budget::Budget;
-use crate::search::{Venue, simd};
+use crate::search::Venue;
+use crate::simd;
 use crate::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(50);

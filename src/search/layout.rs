@@ -4,10 +4,10 @@ use fearless_simd::dispatch;
 
 use super::columns::{self, Columns};
 use super::rows::{Rows, with_symbol};
-use super::simd::{self, LANES, forced};
 use super::{Corpus, Embeddings, Layout};
 use crate::Result;
 use crate::budget::Claim;
+use crate::simd::{self, LANES, forced};
 
 /// Indexes a corpus for a search down to `min_support`, and adds the index to `claim`.
 pub fn lay_out(

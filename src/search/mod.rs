@@ -10,7 +10,6 @@ mod layout;
 mod projection;
 mod rows;
 mod schedule;
-pub mod simd;
 mod top;
 mod venue;
 mod walk;

@@ -9,10 +9,10 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use super::layout::takes_columns;
-use super::simd::forced;
 use super::{Child, Corpus, Embeddings, Filler, Layout, Occurrences, Projection, Step, lay_out};
 use crate::Result;
 use crate::budget::{Budget, Claim};
+use crate::simd::forced;
 
 /// A corpus with fewer events is in the cache already, and one with fewer sequences has few to merge.
 const MIN_VOLUME: usize = 1 << 18;

@@ -10,6 +10,7 @@ from recrules.display.render import render
 
 if TYPE_CHECKING:
     from recrules.changes import Changes
+    from recrules.comparison import Comparison
     from recrules.database import Database
     from recrules.patternset import PatternSet
     from recrules.report import Finding, Report
@@ -58,6 +59,15 @@ def changes(changes: Changes) -> str:
     True
     """
     return render("changes.html", changes=changes, limit=_CHANGES)
+
+
+def comparison(comparison: Comparison) -> str:
+    """The first rules that appeared, and the first that vanished.
+
+    >>> "1 vanished" in comparison(rr.mine([["a", "b"]]).compare(rr.mine([["a", "c"]])))
+    True
+    """
+    return render("comparison.html", comparison=comparison, limit=_CHANGES)
 
 
 def report(report: Report) -> str:

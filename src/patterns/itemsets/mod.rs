@@ -16,7 +16,8 @@ use self::wide::{Spot, Tallies, Wide};
 use crate::Result;
 use crate::budget::{Budget, Claim};
 use crate::database::{Database, span};
-use crate::search::{Child, Corpus, Filler, Layout, Projection, Step, frequent, simd, tag};
+use crate::search::{Child, Corpus, Filler, Layout, Projection, Step, frequent, tag};
+use crate::simd;
 
 /// The distinct, non-empty sequences of the items whose entry in `supports` reaches `min_support`, shortest first.
 pub fn corpus(database: &Database, supports: &[u32], min_support: u32, budget: &Budget) -> Result<Corpus> {

@@ -7,8 +7,8 @@ use fearless_simd::u32x16;
 
 use super::wide::Spot;
 use crate::patterns::{JOINED, item};
-use crate::search::simd::{Block, LANES, Select, Simd, SimdBase, SimdMask, at_least, ones};
 use crate::search::{Child, Corpus, Step};
+use crate::simd::{Block, LANES, Select, Simd, SimdBase, SimdMask, at_least, ones};
 
 /// Sets of items are single words.
 const MAX_ITEMS: usize = 64;

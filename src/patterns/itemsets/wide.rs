@@ -5,8 +5,8 @@
 //! sequence's first spot. One scan counts all children, and a second hands each its spots.
 
 use crate::patterns::{JOINED, item};
-use crate::search::simd::at_least;
 use crate::search::{Child, Corpus, Step};
+use crate::simd::at_least;
 
 /// A place where a pattern ends.
 #[derive(Clone, Copy, Default)]

@@ -25,7 +25,7 @@ use super::{PatternTable, Tree};
 use crate::Result;
 use crate::budget::Budget;
 use crate::database::Database;
-use crate::search::simd::LANES;
+use crate::simd::LANES;
 
 /// So many patterns are always cheaper to count than to mine.
 const FEW_FINDS: usize = 256;

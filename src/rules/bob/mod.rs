@@ -18,7 +18,8 @@ use fearless_simd::dispatch;
 use super::{Candidates, Plan};
 use crate::Result;
 use crate::budget::Budget;
-use crate::search::{Text, simd, with_symbol};
+use crate::search::{Text, with_symbol};
+use crate::simd;
 
 /// The candidates of a plan, found on all threads.
 pub fn candidates(plan: &Plan, budget: &Budget) -> Result<Vec<Candidates>> {

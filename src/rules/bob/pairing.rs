@@ -6,8 +6,8 @@ use super::prefix_tree::{Grown, PrefixTree};
 use crate::Result;
 use crate::budget::{Budget, Claim};
 use crate::rules::{Candidates, Measures, Plan};
-use crate::search::simd::{Simd, at_least, vectorized};
 use crate::search::{End, Step, Symbol, Text};
+use crate::simd::{Simd, at_least, vectorized};
 
 /// Pairs every premise with the tree of consequents, premises in parallel.
 pub fn pair<S: Simd, T: Symbol>(

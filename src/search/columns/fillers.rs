@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{ColumnProjection, kernels};
 use crate::search::Filler;
-use crate::search::simd::{Simd, at_least, ones, vectorized};
+use crate::simd::{Simd, at_least, ones, vectorized};
 
 impl<S: Simd> ColumnProjection<S> {
     /// The short sequences at the end of the table refute the most, so they go first, in growing batches.

@@ -7,7 +7,7 @@ use std::iter::zip;
 
 use fearless_simd::u32x16;
 
-use crate::search::simd::{Block, Select, Simd, SimdBase, SimdInt, SimdMask};
+use crate::simd::{Block, Select, Simd, SimdBase, SimdInt, SimdMask};
 
 #[inline(always)]
 fn zero<S: Simd>(simd: S) -> u32x16<S> {

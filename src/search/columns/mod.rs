@@ -12,8 +12,8 @@ pub use table::{bytes, slots};
 
 use self::table::{Field, PLANE, Packer, Table};
 use super::projection::trial;
-use super::simd::{Block, LANES, Simd, at_least, ones, vectorized};
 use super::{Child, Corpus, Embeddings, End, Filler, Layout, Occurrences, Projection, Step};
+use crate::simd::{Block, LANES, Simd, at_least, ones, vectorized};
 
 /// Sets of events are single words.
 pub const MAX_EVENTS: usize = 64;

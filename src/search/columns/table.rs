@@ -4,8 +4,8 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::kernels::meeting;
-use crate::search::simd::{Block, LANES, Simd, at_least, ones};
 use crate::search::{Corpus, Step};
+use crate::simd::{Block, LANES, Simd, at_least, ones};
 
 /// The positions that one lane of one slot covers.
 pub const PLANE: usize = u32::BITS as usize;

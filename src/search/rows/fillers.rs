@@ -7,7 +7,7 @@ use super::text::Symbol;
 use super::track::WINDOW;
 use crate::search::Filler;
 use crate::search::projection::trial;
-use crate::search::simd::{Simd, at_least};
+use crate::simd::{Simd, at_least};
 
 #[derive(Default)]
 pub struct Buffers {

@@ -9,8 +9,8 @@ use fearless_simd::u32x16;
 
 use super::text::{Symbol, Text};
 use super::track::Echo;
-use crate::search::simd::{Block, LANES, Select, Simd, SimdBase, SimdMask, at_least, ones};
 use crate::search::{Child, Step};
+use crate::simd::{Block, LANES, Select, Simd, SimdBase, SimdMask, at_least, ones};
 
 /// The slot of a forced child.
 pub const EVERY_ROW: u32 = u32::MAX;

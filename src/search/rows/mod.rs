@@ -14,10 +14,10 @@ pub(crate) use text::with_symbol;
 pub use text::{Symbol, Text};
 
 use self::frame::{EVERY_ROW, Frame, Scratch};
-use super::simd::{Simd, at_least, vectorized};
 use super::{Child, Corpus, Embeddings, End, Filler, Layout, Occurrences, Projection, Step};
 use crate::Result;
 use crate::budget::Claim;
+use crate::simd::{Simd, at_least, vectorized};
 
 /// The text, and the frame of the empty pattern, ready for any thread to descend from.
 pub struct Rows<S, T>(Arc<Shared<S, T>>);

@@ -10,8 +10,8 @@ use super::track::{RARE, Track, WINDOW};
 use crate::Result;
 use crate::budget::Claim;
 use crate::database::check_size;
-use crate::search::simd::Simd;
 use crate::search::{Corpus, Step};
+use crate::simd::Simd;
 
 /// Longer sequences are indexed.
 const LONG: usize = 4 * WINDOW as usize;

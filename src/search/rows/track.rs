@@ -6,7 +6,7 @@ use fearless_simd::u8x64;
 
 use super::index::Index;
 use crate::search::Step;
-use crate::search::simd::{Simd, SimdBase, SimdMask};
+use crate::simd::{Simd, SimdBase, SimdMask};
 
 /// The symbols that one comparison covers.
 pub const WINDOW: u32 = 64;

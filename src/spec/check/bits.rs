@@ -7,7 +7,7 @@
 use std::array::from_fn;
 use std::ops::{Deref, DerefMut};
 
-use crate::search::simd::kernels;
+use crate::simd::kernels;
 
 /// The lanes of a stream.
 pub const LANES: usize = 8;
@@ -128,13 +128,4 @@ pub fn unmatched(out: &mut [Row], opens: &[Row], closes: &[Row], live: &[Row], g
             out[row][lane] = lone;
         }
     }
-}
-
-/// The numbers of the bits that are set, in order.
-pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
 }

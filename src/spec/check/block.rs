@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use super::bits::{self, FULL, LANES, Row};
+use super::bits::{FULL, LANES, Row};
 use crate::database::Database;
+use crate::simd;
 
 /// The positions in a lane, unless one sequence needs more. The streams of a rule then stay in cache.
 const LANE_BITS: usize = 2048;
@@ -97,7 +98,7 @@ impl Block {
             let words = (0..self.height).map(move |row| (row, word(row))).filter(|&(_, word)| word != 0);
             let bits = words
                 .map(move |(row, word)| upright(row, word))
-                .flat_map(|(row, word)| bits::ones(word).map(move |bit| row * 64 + bit));
+                .flat_map(|(row, word)| simd::ones(word).map(move |bit| row * 64 + bit as usize));
             // A gap belongs to the sequence that it closes, which in a mirror is the one after it.
             let (mut sequence, mut start) = (self.bounds[lane], 1);
             bits.map(move |bit| {

@@ -2,7 +2,7 @@
 //!
 //! All rows of a word weigh the same power of two, so a size is a sum of shifted popcounts.
 
-use crate::search::simd::{kernels, ones};
+use crate::simd::{kernels, ones};
 
 /// One vector register's worth of rows.
 pub type Block = [u64; 8];

@@ -74,7 +74,7 @@ macro_rules! kernels {
         $vis fn $name($($arg: $type),*) $(-> $out)? {
             #[inline(always)]
             fn kernel($($arg: $type),*) $(-> $out)? $body
-            fearless_simd::dispatch!($crate::search::simd::level(), _simd => kernel($($arg),*))
+            fearless_simd::dispatch!($crate::simd::level(), _simd => kernel($($arg),*))
         }
     )*};
 }
