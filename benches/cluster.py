@@ -15,15 +15,15 @@ import recrules as rr
 from recrules import _cluster
 from recrules._job import Job
 
-SECONDS = 30
+SECONDS, LONG_SECONDS = 30, 120
 
 
-def long_job() -> tuple[Callable[..., rr.RuleSet], float, int]:
-    """A search whose threshold is lowered until one thread needs about `SECONDS`; its time and its count."""
+def job_of(wanted: float) -> tuple[Callable[..., rr.RuleSet], float, int]:
+    """A search whose threshold is lowered until one thread needs about so many seconds; its time and its count."""
     db = rr.datasets.generate(30_000, mean_length=25, n_events=24, repetition=0.4)
     support, seconds = 3000, 0.0
-    while seconds < 0.8 * SECONDS:
-        support = int(support * max(0.4, (seconds / SECONDS / 1.1) ** 0.7))
+    while seconds < 0.8 * wanted:
+        support = int(support * max(0.4, (seconds / wanted) ** 0.5))
         search = partial(rr.mine, db, min_support=support, min_confidence=0.7, n_jobs=1, progress=False)
         seconds, rules = best_of(search, 1)
     print(f"support {support}: {len(rules):,} rules in {seconds:.1f} s on one thread", flush=True)
@@ -40,21 +40,20 @@ def on_workers(search: Callable[..., rr.RuleSet], workers: int, count: int) -> f
     return seconds
 
 
-def replay(data: _cluster.Search, cores: int, seconds: float) -> tuple[float, list[bytes]]:
+def replay(data: _cluster.Search, cores: int) -> tuple[float, list[bytes]]:
     """Run the tasks one by one, dealt as for so many cores, and time each. Returns when the last would have
     ended, had each started as soon as it existed and a core was free, and what they found."""
-    slices = {True: seconds / cores / 200, False: seconds / cores / 25}
-    waiting, results, now = deque([(_cluster.EVERYTHING, True)]), [], 0.0
+    first, seconds = _cluster.deal([_cluster.EVERYTHING], 0, cores, 0)
+    waiting, results, now = deque((task, seconds) for task in first), [], 0.0
     busy: list[tuple[float, list[_cluster.Task]]] = []
     while waiting or busy:
         while waiting and len(busy) < cores:
-            task, is_urgent = waiting.popleft()
-            size, shift = best_of(partial(_cluster.work, data, task, slices[is_urgent]), 1)
+            size, shift = best_of(partial(_cluster.work, data, *waiting.popleft()), 1)
             heapq.heappush(busy, (now + size, shift.left))
             results.append(shift.results)
         now, left = heapq.heappop(busy)
-        tasks, is_urgent = _cluster.deal(left, len(busy) + len(waiting), cores)
-        waiting.extend((task, is_urgent) for task in tasks)
+        tasks, seconds = _cluster.deal(left, len(busy) + len(waiting), cores, now)
+        waiting.extend((task, seconds) for task in tasks)
     return now, results
 
 
@@ -64,12 +63,16 @@ def estimate(search: Callable[..., rr.RuleSet], cores: int, seconds: float, coun
 
     def farm(client: object, job: Job, name: str, data: bytes) -> list[bytes]:
         if not recorded:
-            recorded.append(replay(_cluster.Search(name, data), cores, seconds))
+            recorded.append(replay(_cluster.Search(name, data), cores))
         return recorded[0][1]
 
     with mock.patch.object(_cluster, "farm", farm):
         assert len(search(client=mock.Mock())) == count
-        one, two = (best_of(partial(search, client=mock.Mock(), n_jobs=jobs))[0] for jobs in (1, 2))
+        runs = [
+            [best_of(partial(search, client=mock.Mock(), n_jobs=jobs), 1)[0] for jobs in (1, 2)]
+            for _ in range(9)
+        ]
+    one, two = map(min, zip(*runs, strict=True))
     serial, (walk, results) = min(one, max(0.0, 2 * two - one)), recorded[0]
     print(
         f"{cores} cores: {len(results):,} tasks in {walk:.2f} s; outside {one:.3f} s, {serial:.3f} s serial"
@@ -79,11 +82,12 @@ def estimate(search: Callable[..., rr.RuleSet], cores: int, seconds: float, coun
 
 def main(*parts: str) -> None:
     """Run "workers", "estimate", or both."""
-    search, seconds, count = long_job()
     if not parts or "workers" in parts:
+        search, _, count = job_of(SECONDS)
         one, two = (on_workers(search, workers, count) for workers in (1, 2))
         target("two workers over one", one / two, at_least=1.6)
     if not parts or "estimate" in parts:
+        search, seconds, count = job_of(LONG_SECONDS)
         for cores in (16, 64):
             speed_up = estimate(search, cores, seconds, count)
             target(f"estimated speed-up on {cores} cores", speed_up, at_least=0.75 * cores)

@@ -4,6 +4,7 @@ Dask schedules, moves the bytes and redoes what a dead worker loses. Each call h
 arguments and its result is taken once, so the answer is the one that a single machine gives.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -55,20 +56,22 @@ def work(search: Search, task: Task, seconds: float) -> Shift:
         return Shift(*search.site.work(task, seconds, job), *job.progress)
 
 
-def deal(left: list[Task], under_way: int, threads: int) -> tuple[list[Task], bool]:
-    """The tasks to submit for what a shift has left, and whether they should return soon to split again.
+def deal(left: list[Task], under_way: int, threads: int, elapsed: float) -> tuple[list[Task], float]:
+    """The tasks to submit for what a shift has left, and the seconds after which they return to split again.
 
-    Two calls a thread keep all of them busy. Beyond that, neighbouring tasks are joined again.
+    Two calls a thread keep all of them busy. Beyond that, neighbouring tasks are joined again. Threads idle
+    through the last shifts of a search, so a shift takes only a small part of the time so far.
     """
     if left and under_way + len(left) > 2 * threads:
         left = [(left[0][0], left[-1][1])]
-    return left, under_way + len(left) <= threads
+    is_urgent = under_way + len(left) <= threads
+    return left, _SHORTEST_SHIFT if is_urgent else min(max(elapsed / 16, _SHORTEST_SHIFT), _LONGEST_SHIFT)
 
 
 def farm(client: Client, job: Job, name: str, data: bytes) -> list[bytes]:
     """Run a search on the cluster, and return what its tasks found."""
     results: list[bytes] = []
-    done, found, size = 0.0, 0, 0
+    started, done, found, size = time.monotonic(), 0.0, 0, 0
     with calls(client) as pending:
         # Scattered data would die with its worker. As the argument of a call, the scheduler keeps it.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62}):
@@ -79,8 +82,7 @@ def farm(client: Client, job: Job, name: str, data: bytes) -> list[bytes]:
             for shift in finished(pending):
                 results.append(shift.results)
                 done, found, size = done + shift.done, found + shift.found, size + len(shift.results)
-                tasks, is_urgent = deal(shift.left, len(pending), threads)
-                seconds = _SHORTEST_SHIFT if is_urgent else _LONGEST_SHIFT
+                tasks, seconds = deal(shift.left, len(pending), threads, time.monotonic() - started)
                 pending.update(client.submit(work, search, task, seconds, pure=False) for task in tasks)
             job.checkpoint(done, found, _UNPACKED * size)
     return results

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use rayon::ThreadPoolBuilder;
 
 use crate::budget::Budget;
@@ -23,7 +24,7 @@ pub struct Job {
     budget: Budget,
     /// Called at each poll with the part done, the results found and the bytes claimed.
     report: Py<PyAny>,
-    /// Runs a search on a cluster; see `recrules._cluster.Farm`.
+    /// Runs a search on a cluster; see `recrules._cluster.farm`.
     farm: Option<Py<PyAny>>,
 }
 
@@ -108,7 +109,9 @@ impl Job {
         let Some(farm) = &self.farm else { return self.run(py, |budget| work(Venue::Here, budget)) };
         let failure = OnceLock::new();
         let farm = |name: &str, search: Vec<u8>| {
-            let pieces = Python::attach(|py| farm.call1(py, (name, search))?.extract(py));
+            let pieces =
+                Python::attach(|py| farm.call1(py, (name, search))?.extract::<Vec<PyBackedBytes>>(py));
+            let pieces = pieces.map(|pieces| pieces.into_iter().map(|piece| Box::new(piece) as _).collect());
             pieces.map_err(|error: PyErr| {
                 failure.get_or_init(|| error);
                 Error::Cancelled

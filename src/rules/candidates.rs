@@ -70,19 +70,24 @@ impl Candidates {
 
     /// Moves the events of all tasks into one list, which their rules then point into.
     pub fn pool(tasks: Vec<Self>, budget: &Budget) -> Result<(Vec<Step>, Vec<Vec<Candidate>>)> {
-        let (mut events, mut lists) = (Vec::new(), Vec::new());
-        let total: usize = tasks.iter().map(|task| task.events.len()).sum();
-        for mut task in tasks {
+        let tasks = match <[Self; 1]>::try_from(tasks) {
+            Ok([only]) => return Ok((only.events, vec![only.list])),
+            Err(tasks) => tasks,
+        };
+        let mut events = vec![0; tasks.iter().map(|task| task.events.len()).sum()];
+        let (total, mut free) = (events.len(), &mut events[..]);
+        let reserve =
+            |task: &Self| (total - free.len(), free.split_off_mut(..task.events.len()).unwrap_or_default());
+        let rooms: Vec<_> = tasks.iter().map(reserve).collect();
+        let lists = tasks.into_par_iter().zip(rooms).map(|(mut task, (start, room))| {
             budget.check()?;
-            if events.is_empty() {
-                events = task.events;
-                events.reserve_exact(total - events.len());
-            } else {
-                task.list.par_iter_mut().with_min_len(1 << 14).for_each(|rule| rule.start += events.len());
-                events.par_extend(task.events.into_par_iter().with_min_len(1 << 16));
-            }
-            lists.push(task.list);
-        }
+            room.par_chunks_mut(1 << 16)
+                .zip(task.events.par_chunks(1 << 16))
+                .for_each(|(room, events)| room.copy_from_slice(events));
+            task.list.par_iter_mut().with_min_len(1 << 14).for_each(|rule| rule.start += start);
+            Ok(task.list)
+        });
+        let lists = lists.collect::<Result<_>>()?;
         Ok((events, lists))
     }
 }

@@ -23,6 +23,6 @@ pub(crate) use rows::with_symbol;
 pub use rows::{Symbol, Text};
 pub use schedule::{Explored, explore};
 pub use top::{Bar, Leaders, deepen};
-pub use venue::{Farm, Search, Shift, Site, Venue, settle};
+pub use venue::{Farm, Parcel, Search, Shift, Site, Venue, settle};
 pub use walk::{Node, Task, Visitor};
 pub use zoom::zoomable;

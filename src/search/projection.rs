@@ -39,6 +39,9 @@ pub struct End {
 pub trait Layout<P: ?Sized>: Send + Sync {
     /// The projection on the empty pattern.
     fn project(&self) -> Box<P>;
+
+    /// Takes back a projection that is on the empty pattern again.
+    fn reclaim(&self, _projection: Box<P>) {}
 }
 
 /// The sequences that contain a pattern, as that pattern grows and shrinks at its end.

@@ -51,6 +51,7 @@ pub fn explore<P: Projection + ?Sized, V: Visitor<P>>(
     rayon::scope(|scope| crew.start(scope, task));
     // A walker fails only because the budget has stopped.
     budget.check()?;
+    lock(&crew.idle).drain(..).for_each(|walker| layout.reclaim(walker.retire()));
     Ok(crew.explored.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 

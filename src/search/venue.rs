@@ -2,12 +2,14 @@
 //!
 //! Moving bytes between machines is left to the caller. This side only says what the bytes are.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::schedule::lock;
 use super::{Explored, Layout, Projection, Task};
 use crate::budget::{Budget, Claim};
 use crate::{Error, Result};
@@ -35,7 +37,10 @@ pub trait Search: Serialize + DeserializeOwned + Send + Sync + 'static {
 }
 
 /// Takes a search's name and bytes, has [`Site`]s work until no task is left, and returns each `found`.
-pub type Farm<'a> = dyn Fn(&str, Vec<u8>) -> Result<Vec<Vec<u8>>> + Sync + 'a;
+pub type Farm<'a> = dyn Fn(&str, Vec<u8>) -> Result<Vec<Parcel>> + Sync + 'a;
+
+/// Bytes that stay where the transport has put them.
+pub type Parcel = Box<dyn AsRef<[u8]> + Send>;
 
 /// Where to run a search.
 #[derive(Clone, Copy, Default)]
@@ -55,7 +60,7 @@ impl Venue<'_> {
             return Ok(search.explore(&*search.lay_out(&mut claim)?, Task::ALL, None, budget)?.in_order());
         };
         let pieces = farm(S::NAME, encode(search))?.into_par_iter();
-        let pieces = pieces.map(|piece| budget.check().and_then(|()| decode(&piece)));
+        let pieces = pieces.map(|piece| budget.check().and_then(|()| decode((*piece).as_ref())));
         let found = pieces.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
         Ok(Explored { found, left: Vec::new() }.in_order())
     }
@@ -79,12 +84,29 @@ pub trait Site: Send + Sync {
 pub fn settle<S: Search>(bytes: &[u8], budget: &Budget) -> Result<Box<dyn Site>> {
     let search: S = decode(bytes)?;
     let layout = search.lay_out(&mut budget.claim())?;
-    Ok(Box::new((search, layout)))
+    Ok(Box::new((search, Depot { layout, spare: Mutex::default() })))
 }
 
-impl<S: Search> Site for (S, Box<dyn Layout<S::Projection>>) {
+/// A layout that keeps its projections from one shift to the next, since their buffers are slow to grow.
+struct Depot<P: ?Sized> {
+    layout: Box<dyn Layout<P>>,
+    spare: Mutex<Vec<Box<P>>>,
+}
+
+impl<P: Projection + ?Sized> Layout<P> for Depot<P> {
+    fn project(&self) -> Box<P> {
+        let spare = lock(&self.spare).pop();
+        spare.unwrap_or_else(|| self.layout.project())
+    }
+
+    fn reclaim(&self, projection: Box<P>) {
+        lock(&self.spare).push(projection);
+    }
+}
+
+impl<S: Search> Site for (S, Depot<S::Projection>) {
     fn work(&self, task: Task, slice: Duration, budget: &Budget) -> Result<Shift> {
-        let Explored { found, left } = self.0.explore(&*self.1, task, Some(slice), budget)?;
+        let Explored { found, left } = self.0.explore(&self.1, task, Some(slice), budget)?;
         Ok(Shift { found: encode(&found), left })
     }
 }

@@ -274,6 +274,11 @@ impl<'a, P: Projection + ?Sized, V: Visitor<P>> Walker<'a, P, V> {
         Ok(self.visitor.take())
     }
 
+    /// The projection, which is on the empty pattern after every task that has ended well.
+    pub fn retire(self) -> Box<P> {
+        self.node.projection
+    }
+
     #[allow(clippy::cast_sign_loss)]
     fn report(&mut self) -> Result<()> {
         let (found, bytes) = self.visitor.size();
