@@ -1,7 +1,9 @@
 """A long search on one Dask worker and on two, and an estimate for many cores from recorded tasks."""
 
 import heapq
+import statistics
 import sys
+import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -58,7 +60,7 @@ def replay(data: _cluster.Search, cores: int) -> tuple[float, list[bytes]]:
 
 
 def estimate(search: Callable[..., rr.RuleSet], cores: int, seconds: float, count: int) -> float:
-    """The speed-up on so many cores. Outside the tasks, what two threads do not halve is serial."""
+    """The speed-up on so many cores. Outside the tasks, whatever leaves one of two threads idle is serial."""
     recorded: list[tuple[float, list[bytes]]] = []
 
     def farm(client: object, job: Job, name: str, data: bytes) -> list[bytes]:
@@ -68,16 +70,20 @@ def estimate(search: Callable[..., rr.RuleSet], cores: int, seconds: float, coun
 
     with mock.patch.object(_cluster, "farm", farm):
         assert len(search(client=mock.Mock())) == count
-        runs = [
-            [best_of(partial(search, client=mock.Mock(), n_jobs=jobs), 1)[0] for jobs in (1, 2)]
-            for _ in range(9)
-        ]
-    one, two = map(min, zip(*runs, strict=True))
-    serial, (walk, results) = min(one, max(0.0, 2 * two - one)), recorded[0]
+        busy, serial = map(statistics.median, zip(*(on_two_threads(search) for _ in range(5)), strict=True))
+    walk, results = recorded[0]
     print(
-        f"{cores} cores: {len(results):,} tasks in {walk:.2f} s; outside {one:.3f} s, {serial:.3f} s serial"
+        f"{cores} cores: {len(results):,} tasks in {walk:.2f} s; outside {busy:.3f} s, {serial:.3f} s serial"
     )
-    return seconds / (walk + serial + (one - serial) / cores)
+    return seconds / (walk + serial + (busy - serial) / cores)
+
+
+def on_two_threads(search: Callable[..., rr.RuleSet]) -> tuple[float, float]:
+    """The processor seconds of a search on a mock cluster, and the seconds in which a thread was idle."""
+    started = time.process_time()
+    seconds, _rules = best_of(partial(search, client=mock.Mock(), n_jobs=2), 1)
+    busy = time.process_time() - started
+    return busy, max(0.0, 2 * seconds - busy)
 
 
 def main(*parts: str) -> None:
