@@ -115,6 +115,24 @@ def test_long_loops_agree_across_layouts(seed, monkeypatch):
         assert rows(rr.mine(db, algorithm="bob", **options)) == expected, engine
 
 
+@pytest.mark.parametrize("options", [{}, {"top": 50}, {"max_premise": 2}])
+def test_a_large_noisy_log_is_zoomed_in_on_without_loss(options):
+    rng = random.Random(0)
+
+    def trace():
+        flow = rng.randrange(40)
+        steps = [10 * flow + step for step in (0, 1, 2, 1, 3, 4, 5, 4, 6) if rng.random() < 0.85]
+        for _ in range(9):
+            steps.insert(rng.randint(0, len(steps)), 1000 + rng.randrange(100))
+        return steps
+
+    db = rr.Database([trace() for _ in range(20_000)])
+    options |= {"min_support": 250, "min_confidence": 0.6}
+    expected = rows(rr.mine(db, algorithm="bob", **options))
+    assert len(expected) >= 50
+    assert [rows(rr.mine(db, n_jobs=jobs, **options)) for jobs in (1, 4)] == [expected] * 2
+
+
 def test_an_alphabet_too_large_for_two_bytes():
     db = [[event, "x", event + 1] for event in range(70_000)] * 2
     rules = rr.mine(db, min_support=2, min_confidence=1)

@@ -95,7 +95,9 @@ impl<'a> Hand<'a> {
         let band = |level| borders.partition_point(|&border| border <= level) as u16;
         let bands: Vec<_> = rules.iter().map(level).map(band).collect();
         let (mut order, mut starts) = (vec![0; rules.len()], vec![0; borders.len() + 2]);
-        bands.iter().for_each(|&band| starts[usize::from(band)] += 1);
+        for &band in &bands {
+            starts[usize::from(band)] += 1;
+        }
         (1..starts.len()).for_each(|band| starts[band] += starts[band - 1]);
         for (index, &band) in bands.iter().enumerate().rev() {
             starts[usize::from(band)] -= 1;

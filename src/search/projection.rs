@@ -41,7 +41,9 @@ pub trait Layout<P: ?Sized>: Send + Sync {
     fn project(&self) -> Box<P>;
 
     /// Takes back a projection that is on the empty pattern again.
-    fn reclaim(&self, _projection: Box<P>) {}
+    fn reclaim(&self, projection: Box<P>) {
+        drop(projection);
+    }
 }
 
 /// The sequences that contain a pattern, as that pattern grows and shrinks at its end.

@@ -24,6 +24,9 @@ const MAX_VOLUME: usize = 1 << 24;
 /// So many events are copied in the time that the walk spends on one sequence of one pattern.
 const EVENTS_A_STEP: f64 = 2.0;
 
+/// An index of no events takes as long as copying so many, and one more for each of the alphabet.
+const SET_UP: usize = 1 << 11;
+
 /// Indexes a corpus as [`lay_out`] does, for a walk that may zoom in on parts of it.
 pub fn zoomable(
     corpus: &Arc<Corpus>,
@@ -43,7 +46,7 @@ impl Layout<dyn Occurrences> for Zoomable {
     fn project(&self) -> Box<dyn Occurrences> {
         let whole = self.whole.project();
         let Some(lens) = self.lens.clone() else { return whole };
-        Box::new(Zoom { lens, whole, pattern: Vec::new(), anchor: None, close_up: None })
+        Box::new(Zoom { lens, whole, path: Vec::new(), is_counted: false, anchor: None, close_up: None })
     }
 }
 
@@ -53,7 +56,8 @@ struct Lens {
     min_support: u32,
     /// The highest support of a pattern to zoom in on.
     max_support: u32,
-    /// The cost of zooming, for each unit of that pattern's support.
+    /// The cost of zooming: once, and for each unit of that pattern's support.
+    fee: u64,
     price: u64,
 }
 
@@ -63,8 +67,8 @@ impl Lens {
     fn new(corpus: &Arc<Corpus>, min_support: u32) -> Option<Self> {
         let weight: u32 = corpus.weights.iter().sum();
         let is_small = corpus.events.len() < MIN_VOLUME || corpus.len() < MIN_SEQUENCES;
-        let (max_support, price) = if forced("zoom") {
-            (weight - weight / 3, 2)
+        let (max_support, fee, price) = if forced("zoom") {
+            (weight - weight / 3, 0, 2)
         } else if is_small || takes_columns(corpus, min_support) {
             return None;
         } else {
@@ -72,9 +76,10 @@ impl Lens {
             let squares = (0..corpus.len()).map(|index| (corpus.sequence(index).len() as f64).powi(2));
             let length = squares.sum::<f64>() / corpus.events.len() as f64;
             let copies = f64::from(weight) / corpus.len() as f64;
-            ((MAX_VOLUME as f64 / length * copies) as u32, (length / EVENTS_A_STEP) as u64)
+            let fee = (SET_UP + corpus.alphabet.len()) as f64 / EVENTS_A_STEP * copies;
+            ((MAX_VOLUME as f64 / length * copies) as u32, fee as u64, (length / EVENTS_A_STEP) as u64)
         };
-        Some(Self { corpus: Arc::clone(corpus), min_support, max_support, price })
+        Some(Self { corpus: Arc::clone(corpus), min_support, max_support, fee, price })
     }
 }
 
@@ -89,7 +94,10 @@ struct Zoom {
     lens: Arc<Lens>,
     /// While there is a close-up, this waits on the anchor.
     whole: Box<dyn Embeddings>,
-    pattern: Vec<Step>,
+    /// The steps of the pattern, each with whether its siblings were counted.
+    path: Vec<(Step, bool)>,
+    /// The same for the pattern's children.
+    is_counted: bool,
     anchor: Option<Anchor>,
     close_up: Option<CloseUp>,
 }
@@ -103,22 +111,29 @@ impl Zoom {
     /// Renames the fillers of a close-up.
     fn widen(&self, fillers: &mut [Filler]) {
         if let Some(close_up) = &self.close_up {
-            fillers.iter_mut().for_each(|filler| filler.event = close_up.alphabet[filler.event as usize]);
+            for filler in fillers {
+                filler.event = close_up.alphabet[filler.event as usize];
+            }
         }
     }
 
     #[cold]
-    fn zoom_in(&mut self, anchor: usize) {
-        (anchor..self.pattern.len()).for_each(|_| self.whole.pop());
+    fn zoom_in(&mut self, anchor: usize, next: Step) {
+        (anchor..self.path.len()).for_each(|_| self.whole.pop());
         let mut sequences: Vec<_> = self.whole.ends().iter().map(|end| end.sequence).collect();
         sequences.sort_unstable();
-        self.close_up = Some(CloseUp::new(&self.lens, &sequences, &self.pattern));
+        self.close_up = Some(CloseUp::new(
+            &self.lens,
+            &sequences,
+            &[&self.path[..], &[(next, self.is_counted)]].concat(),
+        ));
     }
 }
 
 impl Projection for Zoom {
     fn children(&mut self, min_support: u32, children: &mut Vec<Child>) {
         let first = children.len();
+        self.is_counted = true;
         self.projection().children(min_support, children);
         if let Some(close_up) = &self.close_up {
             children[first..]
@@ -128,30 +143,32 @@ impl Projection for Zoom {
     }
 
     fn push(&mut self, child: Child) {
-        let (cost, len) = (u64::from(child.support), self.pattern.len());
+        let (cost, len) = (u64::from(child.support), self.path.len());
         match &mut self.anchor {
             _ if self.close_up.is_some() => {}
             Some(anchor) if anchor.credit >= cost => anchor.credit -= cost,
-            &mut Some(Anchor { len, .. }) => self.zoom_in(len),
+            &mut Some(Anchor { len, .. }) => self.zoom_in(len, child.step),
             None if child.support > self.lens.max_support => {}
-            None => self.anchor = Some(Anchor { len: len + 1, credit: cost * self.lens.price }),
+            None => {
+                self.anchor = Some(Anchor { len: len + 1, credit: self.lens.fee + cost * self.lens.price });
+            }
         }
         match &mut self.close_up {
             Some(close_up) => close_up.push(child, len),
             None => self.whole.push(child),
         }
-        self.pattern.push(child.step);
+        self.path.push((child.step, std::mem::take(&mut self.is_counted)));
     }
 
     fn pop(&mut self) {
-        if self.anchor.take_if(|anchor| anchor.len == self.pattern.len()).is_some() {
+        if self.anchor.take_if(|anchor| anchor.len == self.path.len()).is_some() {
             self.close_up = None;
         }
         if let Some(close_up) = &mut self.close_up {
-            close_up.retraced.truncate(self.pattern.len());
+            close_up.retraced.truncate(self.path.len());
         }
         self.projection().pop();
-        self.pattern.pop();
+        self.is_counted = self.path.pop().is_some_and(|(_, is_counted)| is_counted);
     }
 
     fn fingerprint(&mut self) -> u32 {
@@ -217,7 +234,8 @@ struct CloseUp {
 }
 
 impl CloseUp {
-    fn new(lens: &Lens, sequences: &[u32], pattern: &[Step]) -> Self {
+    /// Walks to just before the last step of `path`.
+    fn new(lens: &Lens, sequences: &[u32], path: &[(Step, bool)]) -> Self {
         let (corpus, steps) = lens.corpus.part(sequences, lens.min_support);
         // The walk answers for this memory, through `bytes`.
         let unlimited = Budget::new(None, Some(usize::MAX));
@@ -225,11 +243,14 @@ impl CloseUp {
         let layout = lay_out(&corpus, lens.min_support, &mut claim).expect("a part is within every limit");
         let (projection, bytes) = (layout.project(), unlimited.memory());
         let mut close_up = Self { projection, alphabet: corpus.alphabet, steps, retraced: Vec::new(), bytes };
-        for len in 0..=pattern.len() {
-            let mut children = Vec::new();
-            close_up.projection.children(lens.min_support, &mut children);
+        for (len, &(step, is_counted)) in path.iter().enumerate() {
+            // A step that was forced still is, and counting its siblings would make a long chain quadratic.
+            let mut children = Vec::from_iter(close_up.projection.forced(0).filter(|_| !is_counted));
+            if children.is_empty() {
+                close_up.projection.children(lens.min_support, &mut children);
+            }
             close_up.retraced.push(children);
-            if let Some(&step) = pattern.get(len) {
+            if len + 1 < path.len() {
                 close_up.push(Child { step, ..Child::default() }, len);
             }
         }

@@ -219,7 +219,9 @@ impl<S: Simd, T: Symbol> Text<S, T> {
 /// For each event its rank by frequency, or `RARE`.
 fn short_codes<T: Symbol>(events: &[T], alphabet: usize) -> Vec<u8> {
     let mut counts = vec![0u32; alphabet];
-    events.iter().for_each(|&event| counts[event.into() as usize] += 1);
+    for &event in events {
+        counts[event.into() as usize] += 1;
+    }
     let mut order: Vec<_> = (0..alphabet).collect();
     order.sort_unstable_by_key(|&event| Reverse(counts[event]));
     let mut codes = vec![RARE; alphabet];
