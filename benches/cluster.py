@@ -21,7 +21,7 @@ SECONDS, LONG_SECONDS = 30, 120
 
 
 def job_of(wanted: float) -> tuple[Callable[..., rr.RuleSet], float, int]:
-    """A search whose threshold is lowered until one thread needs about so many seconds; its time and its count."""
+    """A search on which one thread needs about so many seconds; its time and its count."""
     db = rr.datasets.generate(30_000, mean_length=25, n_events=24, repetition=0.4)
     support, seconds = 3000, 0.0
     while seconds < 0.8 * wanted:
