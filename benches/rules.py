@@ -79,7 +79,8 @@ def threads(loads: list[Workload]) -> None:
             assert same == count
             ratios.append(one / two)
             print(f"{load.name:10} support {support:4}  one {one:5.2f} s  two {two:5.2f} s  {one / two:.2f}x")
-    target("two threads over one, lowest", min(ratios), at_least=1.7)
+    if ratios:
+        target("two threads over one, lowest", min(ratios), at_least=1.7)
 
 
 def command(loads: list[Workload]) -> None:
