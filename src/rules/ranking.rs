@@ -17,6 +17,9 @@ const MAX_BANDS: usize = 1 << 10;
 /// The rules that are sampled for each band.
 const SAMPLE: usize = 16;
 
+/// The band of one result in so many is noted, and those of the next are found from there.
+const SIGNPOST: usize = 1 << 10;
+
 /// Rules in result order, as columns.
 #[derive(Default)]
 pub struct Ranked {
@@ -53,14 +56,17 @@ pub fn rank(tasks: Vec<Candidates>, limits: &Limits, budget: &Budget) -> Result<
     let len = bands.iter().map(Vec::len).sum::<usize>().min(limits.top.unwrap_or(usize::MAX));
     let starts = bands.iter().scan(0, |next, band| Some(std::mem::replace(next, *next + band.len())));
     let starts: Vec<_> = starts.collect();
-    let rows = (0..len).into_par_iter().with_min_len(BAND).map_init(usize::default, |band, index| {
-        while index >= starts[*band] + bands[*band].len() {
-            *band += 1;
+    let band_of = |index| starts.partition_point(|&start| start <= index) - 1;
+    let signposts: Vec<_> = (0..len).step_by(SIGNPOST).map(band_of).collect();
+    let columns = (Vec::with_capacity(len), Vec::with_capacity(len));
+    let (forms, measures) = tabulate(columns, len, budget, |index| {
+        let mut band = signposts[index / SIGNPOST];
+        while index - starts[band] >= bands[band].len() {
+            band += 1;
         }
-        let Candidate { start, len, split, measures, .. } = bands[*band][index - starts[*band]];
+        let Candidate { start, split, len, measures, .. } = bands[band][index - starts[band]];
         (Form { start, split, len, kind: Kind::Eventually }, measures)
-    });
-    let (forms, measures) = rows.unzip();
+    })?;
     Ok(Ranked { events, forms, measures })
 }
 
@@ -114,13 +120,30 @@ impl<'a> Hand<'a> {
 
 /// By support, confidence and length, all descending, and otherwise as they came.
 fn sorted(rules: Vec<Candidate>, budget: &Budget) -> Result<Vec<Candidate>> {
-    let key = |(index, rule): (usize, &Candidate)| {
+    let key = |index: usize| {
+        let rule = &rules[index];
         let (support, confidence) = (u128::from(rule.measures.support), rule.measures.confidence().rank());
         let standing = !(support << 96 | u128::from(confidence) << 32 | u128::from(rule.len));
         [(standing >> 64) as u64, standing as u64, index as u64]
     };
-    let mut keys: Vec<_> = rules.par_iter().enumerate().with_min_len(4 * BAND).map(key).collect();
+    let mut keys = tabulate(Vec::with_capacity(rules.len()), rules.len(), budget, key)?;
     let wide = |key: &[u64; 3]| u128::from(key[0]) << 64 | u128::from(key[1]);
     budget.sort(&mut keys, |a, b| (wide(a), a[2]).cmp(&(wide(b), b[2])))?;
-    Ok(keys.par_iter().with_min_len(4 * BAND).map(|key| rules[key[2] as usize]).collect())
+    tabulate(Vec::with_capacity(keys.len()), keys.len(), budget, |index| rules[keys[index][2] as usize])
+}
+
+/// Adds a value for each index, on all threads, in stretches that are short enough to stop between.
+fn tabulate<T: Send, C: ParallelExtend<T>>(
+    mut values: C,
+    len: usize,
+    budget: &Budget,
+    value: impl Fn(usize) -> T + Sync,
+) -> Result<C> {
+    const STRETCH: usize = 1 << 22;
+    for start in (0..len).step_by(STRETCH) {
+        budget.check()?;
+        values
+            .par_extend((start..len.min(start + STRETCH)).into_par_iter().with_min_len(4 * BAND).map(&value));
+    }
+    Ok(values)
 }
