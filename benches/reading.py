@@ -1,8 +1,5 @@
 """Tables into a database: a shuffled frame against Polars' own sort, and a large Parquet file's cost."""
 
-import json
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from importlib.util import find_spec
@@ -10,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
-from harness import best_of, target
+from harness import best_of, in_child, target
 
 import recrules as rr
 
@@ -18,12 +15,9 @@ KINDS = 200
 LENGTH = 20
 
 LOAD = """
-import json, resource, sys, time, recrules as rr
 started = time.perf_counter()
 db = rr.read(sys.argv[1], progress=False)
-seconds = time.perf_counter() - started
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(json.dumps([seconds, peak, len(db), db.info.events]))
+result = [time.perf_counter() - started, len(db), db.info.events]
 """
 
 
@@ -70,8 +64,7 @@ def parquet(rows: int = 100_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for count in (rows // 10, rows):
             write_events(path := Path(folder, "events.parquet"), count)
-            output = subprocess.check_output([sys.executable, "-c", LOAD, path])
-            seconds, peak, sequences, events = json.loads(output)
+            (seconds, sequences, events), peak = in_child(LOAD, path)
             assert (sequences, events) == (count // LENGTH, count)
             print(f"Parquet, {count:,} events: {seconds:.1f} s, peak {peak / 1e9:.2f} GB")
             costs.append((seconds, peak))
@@ -82,7 +75,7 @@ def parquet(rows: int = 100_000_000) -> None:
 
 def main() -> None:
     """Run both benchmarks."""
-    parquet()  # first, because a child's peak memory starts from its parent's
+    parquet()
     frame()
 
 

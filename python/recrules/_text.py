@@ -65,3 +65,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, width: int, c
         start = "".join(f"{number:>{size}}  " for number, size in zip(numbers, widths, strict=True))
         lines.append(start + ("\n" + " " * indent).join(parts))
     return "\n".join([painted(lines[0], BOLD, colour), *lines[1:]])
+
+
+def turnover(appeared: int, vanished: int, kept: int) -> str:
+    """How a result has changed, in one line."""
+    return f"{appeared:,} appeared, {vanished:,} vanished, {kept:,} kept"

@@ -32,7 +32,7 @@ class Changes(NamedTuple):
         )
 
     def _summary(self) -> str:
-        return f"{len(self.appeared):,} appeared, {len(self.vanished):,} vanished, {self.kept:,} kept"
+        return _text.turnover(len(self.appeared), len(self.vanished), self.kept)
 
     def _describe(self, limit: int, *, width: int, colour: bool = False) -> str:
         """The counts, and at most `limit` patterns of each kind."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 from recrules._digests import revealed
-from recrules._text import clipped
+from recrules._text import clipped, turnover
 from recrules.ruleset import RuleSet
 
 
@@ -35,7 +35,7 @@ class Comparison(NamedTuple):
         )
 
     def _summary(self) -> str:
-        return f"{len(self.appeared):,} appeared, {len(self.vanished):,} vanished, {len(self.after):,} kept"
+        return turnover(len(self.appeared), len(self.vanished), len(self.after))
 
     def _repr_html_(self) -> str:
         from recrules import display

@@ -21,7 +21,6 @@ const SAMPLE: usize = 16;
 const SIGNPOST: usize = 1 << 10;
 
 /// Rules in result order, as columns.
-#[derive(Default)]
 pub struct Ranked {
     pub events: Vec<Step>,
     pub forms: Vec<Form>,

@@ -42,11 +42,11 @@ impl<S: Simd> ColumnProjection<S> {
         let joins = &stage.table.joins[start..][..=len];
         let occurrences = |index| stage.occurrences(&self.pattern, index).map(|set| &set[start..][..len]);
         let [column, allowed] = occurrences(depth - 1);
-        let (before, rest) = at_least(&mut self.scratch, 3 * len).split_at_mut(len);
-        let (rooms, alive) = rest.split_at_mut(len);
-        if !kernels::survey(simd, joins, column, allowed, alive) {
+        let alive = kernels::sequences(simd, joins, column, allowed);
+        if alive == 0 {
             return;
         }
+        let (before, rooms) = at_least(&mut self.scratch, 2 * len).split_at_mut(len);
         for (before, after) in before.iter_mut().zip(&stage.after(depth)[start..][..len]) {
             before.store(!after.load(simd));
         }
@@ -54,14 +54,15 @@ impl<S: Simd> ColumnProjection<S> {
             let [column, allowed] = occurrences(gap);
             kernels::retreat(simd, joins, [column, allowed], before, None);
             let survivors = &mut self.survivors[gap];
-            if *survivors == 0 || !kernels::meets_all(simd, joins, allowed, before, alive) {
+            if *survivors == 0 || kernels::sequences(simd, joins, allowed, before) < alive {
                 *survivors = 0;
                 continue;
             }
             kernels::intersect(simd, allowed, before, rooms);
             for event in ones(*survivors) {
-                let column = &stage.table.column(event)[start..][..len];
-                *survivors ^= u64::from(!kernels::meets_all(simd, joins, column, rooms, alive)) << event;
+                let holders =
+                    kernels::sequences(simd, joins, &stage.table.column(event)[start..][..len], rooms);
+                *survivors ^= u64::from(holders < alive) << event;
             }
         }
     }

@@ -127,41 +127,6 @@ pub fn sequences<S: Simd>(simd: S, joins: &[u32], column: &[Block], allowed: &[B
     count
 }
 
-/// Whether `column` meets `allowed` in every sequence that is `alive`, which is not zero in the last slot of each.
-#[inline(always)]
-pub fn meets_all<S: Simd>(
-    simd: S,
-    joins: &[u32],
-    column: &[Block],
-    allowed: &[Block],
-    alive: &[Block],
-) -> bool {
-    let (mut met, mut lacking) = (zero(simd), zero(simd));
-    for ((column, allowed), (alive, &join)) in zip(zip(column, allowed), zip(alive, joins)) {
-        met = (met & join) | (column.load(simd) & allowed.load(simd));
-        lacking |= met.simd_eq(0).select(alive.load(simd), zero(simd));
-    }
-    lacking.simd_eq(0).all_true()
-}
-
-/// Sets `alive` for [`meets_all`] to the sequences in which `column` meets `allowed`, and says whether there are any.
-#[inline(always)]
-pub fn survey<S: Simd>(
-    simd: S,
-    joins: &[u32],
-    column: &[Block],
-    allowed: &[Block],
-    alive: &mut [Block],
-) -> bool {
-    let (mut met, mut any) = (zero(simd), zero(simd));
-    for ((column, allowed), (alive, &join)) in zip(zip(column, allowed), zip(alive, &joins[1..])) {
-        met |= column.load(simd) & allowed.load(simd);
-        alive.store(met & !join);
-        (met, any) = (met & join, any | met);
-    }
-    !any.simd_eq(0).all_true()
-}
-
 /// Sets `both` to the positions in `a` and in `b`.
 #[inline(always)]
 pub fn intersect<S: Simd>(simd: S, a: &[Block], b: &[Block], both: &mut [Block]) {
